@@ -6,9 +6,10 @@ reader returns. They compare by identity.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from kernvet.engine.ir.attributes import Attrs
+from kernvet.engine.ir.body import Body
 from kernvet.engine.ir.types import Type
 
 
@@ -144,6 +145,8 @@ class Op:
     understood: bool = True
     """False for a custom syntax that the reader could only skim."""
     regions: "Sequence[Region]" = ()
+    end: tuple[int, int] | None = None
+    """The line and column just past its text. It is set by the time `Bodies.ops` returns."""
 
 
 @dataclass(slots=True, eq=False)
@@ -192,6 +195,19 @@ class Directive:
     """Its own line if code precedes it there; otherwise the next line that has code."""
 
 
+class Bodies(Protocol):
+    """What is inside a unit's functions. Most audits never ask, so a reader puts off the work."""
+
+    def ops(self) -> Sequence[Op]:
+        """One for each occurrence, in source order, parents first. Each call gives the same."""
+
+    def body(self, function: Function) -> Body:
+        """Of a function that has one. Its instructions name the very ops that `ops` gives."""
+
+    def close(self) -> None:
+        """Let go of what Python does not free by itself. Nothing is asked after this."""
+
+
 @dataclass(slots=True, eq=False)
 class Unit:
     """One file under one configuration. Each list is in source order, parents first."""
@@ -209,3 +225,4 @@ class Unit:
     """The absolute paths of the other files that were read, or looked for in vain."""
     named_types: list[Type] = field(default_factory=list)
     """Those that the file gives a name, whether or not it uses them."""
+    bodies: Bodies | None = None

@@ -50,6 +50,8 @@ def read_batch(jobs: Sequence[Job]) -> Rows:
         signal.alarm(limits.FILE_SECONDS + limits.SECONDS_PER_MEGABYTE * len(content) // 10**6)
         unit, headers = _unit_and_headers(input_, content)
         _add(batch, unit_id, input_, unit, input_.key(content), headers)
+        if unit.bodies:
+            unit.bodies.close()
     signal.alarm(0)
     return batch.rows
 

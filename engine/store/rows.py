@@ -243,7 +243,9 @@ class _UnitRows:
         """Most rows are ops, and most ops have the types of an earlier one."""
         ids, attrs, append = self.ids, self.shared.attrs, self.rows["ops"].append
         lists: dict[tuple[tuple[Type, ...], ...], tuple[int, ...]] = {}
-        for id_, op in enumerate(unit.ops, self.origin.unit_id):
+        for id_, op in enumerate(
+            unit.bodies.ops() if unit.bodies else unit.ops, self.origin.unit_id
+        ):
             ids[op] = id_
             types = op.types, op.operand_types, op.result_types, op.introduces
             list_ids = lists.get(types)
