@@ -59,6 +59,9 @@ def reads_kernels(command: Command) -> Command:
             "-D", "define", multiple=True, metavar="NAME[=VALUE]", help="A macro for OpenCL C."
         ),
         click.option(
+            "-U", "undefine", multiple=True, metavar="NAME", help="A macro that OpenCL C lacks."
+        ),
+        click.option(
             "--std", multiple=True, metavar="CLx.y", help="A version of OpenCL C to read under."
         ),
     ]

@@ -1,5 +1,6 @@
-# Every built-in mapping, definition and rule. docs/rule-language.md describes the language.
-# A kernvet.yaml can override any single entry of this file.
+# The built-in mappings, public definitions and rules. docs/rule-language.md describes the language.
+# A kernvet.yaml can override any single entry of this file. The helpers that these use are in
+# engine/rules/helpers/.
 version: 1
 extends: []
 
@@ -147,293 +148,25 @@ mappings:
   opencl_kind: {bool: bool, index: ulong, void: void, sampler: sampler_t, queue: queue_t, event: event_t}
 
 define:
-  # Targets. The nearest environment decides, even one that names neither target.
-  environment_target(m): >-
-    next((target_of_capability[c] for c in target_of_capability if c in m.capabilities),
-         requested_target or "vulkan")
-  is_from_clang(x): x.file.format in ["llvm-ir", "cir"]
-  compiled_target(m): >-
-    "opencl" if m.file.format == "opencl-c"
-    else "opencl" if is_from_clang(m)
-      and (m.language_version is not None or matches(m.triple or "", "^spir(v?(32|64)|-|$)"))
-    else None
   declared_target(m): next(environment_target(s) for s in m.scopes if s.environment) or compiled_target(m)
-  launched_target(m): >-
-    min(l.kernel.module.declared_target for l in m.launches if l.kernel.module.declared_target)
   stated_target(m): forced_target or m.declared_target or launched_target(m) or requested_target
   module_target(m): m.stated_target or "vulkan"
-  crosses_targets(l): >-
-    l.kernel is not None and l.module.target != l.kernel.module.target
-    and any(a.type.kind == "memref" and not a.type.storage_class for a in l.args)
-
-  # Spaces. A memref's key in the mappings is its number, its GPU space, or its space as written.
-  space_key(t): >-
-    "0" if t.memory_space is None
-    else str(t.address_space) if t.address_space
-    else t.memory_space.removeprefix("#gpu.address_space<").removesuffix(">") if t.space and not t.storage_class
-    else t.memory_space
-  class_of_key(key, target): storage_class[target][key] or storage_class[target][gpu_space_number[key]]
-  class_of_type(t, target): >-
-    class_of_key(space_key(t), target) if t.kind == "memref" and not t.storage_class
-    else t.storage_class
-  numbering(m): >-
-    numbering_of_architecture[extract(m.triple, "^[a-z]*")] if m.triple
-    else min(numbering_of_convention[f.calling_convention] for f in m.functions
-             if numbering_of_convention[f.calling_convention])
-  class_in(t, m): >-
-    class_of_address_space[numbering(m)][t.address_space]
-      if t.kind == "pointer" and t.address_space is not None and not t.space and not t.storage_class
-    else class_of_type(t, m.target)
   mapped_class(x): class_in(x.type, x.module)
   mapped_space(x): space_of_class[x.storage_class] or x.type.space
   variable_class(v): >-
     "Function" if v.op in ["alloca", "cir.alloca"] or v.op == "memref.alloca" and v.pointer.memory_space is None
     else class_in(v.pointer, v.module)
   variable_space(v): space_of_class[v.storage_class] or v.pointer.space
-  unmapped_types(o): >-
-    [t for outer in o.introduces if known(outer) for t in outer.mentions
-     if known(t) and t.kind == "memref" and class_of_type(t, o.module.target) is None]
-
-  # Functions and calls.
   is_kernel(f): >-
     f.execution_model is not None or kernel_op[f.op] or kernel_convention[f.calling_convention]
     or any(kernel_attribute[name] for name in f.attrs)
   in_cycle(f): f.cycle is not None
-  linked_definitions(d): >-
-    [f for f in functions
-     if f.name == d.name and f.exported and f.has_body and f.file.format == d.file.format
-     and f.file.is_old == d.file.is_old
-     and (numbering(f.module) == numbering(d.module) or not (f.module.triple and d.module.triple))
-     and (len(f.params) == len(d.params) or is_in_library(f))]
-  is_in_library(f): not any(g.is_kernel for g in f.module.functions)
-  linked(d): next(linked_definitions(d)) if len(linked_definitions(d)) == 1 else d
   callee(c): >-
     linked(c.declaration) if c.declaration.exported and not c.declaration.has_body
     else c.declaration
   module_of_param(p): p.function.module
   module_of_argument(a): a.launch.module
   host_of_argument(a): a.launch.function
-
-  # Wording.
-  place(x): f"{x.file.path}:{x.line}" if x.line else x.file.path
-  counted(n, noun): f"{n} {noun}{'' if n == 1 else 's'}"
-  param_name(p): f"parameter {p.index} ({p.name})" if p.name else f"parameter {p.index}"
-
-  # Launches. Each check applies only to the launches that passed those before it.
-  launch_fault(l): >-
-    "its module lacks the attribute gpu.container_module"
-      if "gpu.container_module" not in l.container.attrs
-    else "its module has no symbol of the first name" if l.holder is None
-    else None if l.holder == "gpu.binary"
-    else "the first name is a " + l.holder + ", not a gpu.module" if l.holder != "gpu.module"
-    else "the gpu.module has no such function" if l.kernel is None
-    else "that function is not marked as a kernel"
-      if "gpu.kernel" not in l.kernel.attrs and "kernel" not in l.kernel.attrs
-    else None
-  has_signature(l): l.kernel.op == "gpu.func" and launch_fault(l) is None
-  is_comparable(l): has_signature(l) and len(l.args) == len(l.kernel.params)
-
-  # PhysicalStorageBuffer. MLIR gives a parameter one decoration, so it asks for one at most.
-  is_physical(t): t.storage_class == "PhysicalStorageBuffer" and t.kind == "pointer"
-  points_to_physical(t): t.kind == "pointer" and is_physical(t.element)
-  needs_aliasing(p): >-
-    is_physical(p.type.innermost) if p.file.format == "spirv"
-    else not points_to_physical(p.type.innermost)
-      and (is_physical(p.type.innermost)
-           or p.type.kind == "pointer" and is_physical(p.type.element.innermost))
-  is_physical_access(o): >-
-    o.name in ["OpLoad", "OpStore", "spirv.Load", "spirv.Store"] and is_physical(o.operands[0].type)
-  alignment(o): int(o.attrs["alignment"] or "0")
-  is_spirv(x): x.file.format == "spirv" or x.op.startswith("spirv.")
-  is_decorated(x, one, other): one in x.decorations or other in x.decorations
-
-  # Kernel parameters.
-  is_opencl_kernel(k): >-
-    k.execution_model == "Kernel" and not is_block_kernel(k) if k.execution_model
-    else k.module.stated_target == "opencl" and k.op in ["gpu.func", "spirv.func"]
-      and (k.module.environment is not None
-           or not matches(k.module.attrs["targets"] or "", "#(nvvm|rocdl)[.]target"))
-  handle_fault(t): >-
-    next(f"{h} is no type that the host can pass" if h == t else f"it holds {h}, which cannot be a member"
-         for h in t.contains
-         if h.kind in ["event", "opaque"] or h != t and h.kind in ["image", "sampler", "pipe", "queue"])
-  value_fault(t): >-
-    "a bool, whose size the host cannot know" if t.kind == "bool"
-    else "a number of a width that OpenCL does not have"
-      if t.kind == "int" and t.bits not in [8, 16, 32, 64] or t.kind == "float" and t.bits not in [16, 32, 64]
-    else None
-  param_fault(p): >-
-    next(value_fault(t) for t in (p.type.element if p.by_value else p.type).contains if value_fault(t))
-      if p.by_value or p.type.kind not in ["pointer", "memref", "array"]
-    else "an array, which cannot be passed by value" if p.type.kind == "array"
-    else f"a pointer to {p.storage_class} storage"
-      if p.storage_class and not kernel_pointer_class[p.storage_class]
-    else None
-
-  # Argument metadata that the input declares.
-  declared(p, key): p.function.metadata[key][p.index]
-  declares_lists(k): any(key in k.metadata for key in declared_list_kind)
-  is_block_kernel(k): matches(k.name, "_block_invoke(_[0-9]+)?_kernel")
-  list_fault(k, key): >-
-    (None if key == "name" else f"the list {key} is missing") if key not in k.metadata
-    else f"the list {key} has {counted(len(k.metadata[key]), 'value')} for {counted(len(k.params), 'parameter')}"
-      if len(k.metadata[key]) != len(k.params)
-    else f"the list {key} must hold only {'integers' if declared_list_kind[key] == 'int' else 'strings'}"
-      if k.metadata_kinds[key] not in ["empty", declared_list_kind[key]]
-    else None
-  lists_fault(k): >-
-    next(list_fault(k, key) for key in declared_list_kind if list_fault(k, key)) if declares_lists(k) else None
-  has_sound_lists(k): declares_lists(k) and lists_fault(k) is None
-  cir_hints_fault(k): >-
-    "cl.kernel_metadata has no field" if "{}" in [k.attrs["cl.kernel_metadata"], k.attrs["cir.cl.kernel_metadata"]]
-    else "a work-group size needs three integers"
-      if any(len(k.metadata[key]) != 3 or k.metadata_kinds[key] != "int"
-             for key in ["reqd_work_group_size", "work_group_size_hint"] if key in k.metadata)
-    else "vec_type_hint and vec_type_hint_signedness go together"
-      if ("vec_type_hint" in k.metadata) != ("vec_type_hint_signedness" in k.metadata)
-    else "vec_type_hint_signedness contradicts the type of vec_type_hint"
-      if matches(k.metadata["vec_type_hint"][0] or "", "^(char|short|int|long)")
-         != (k.metadata["vec_type_hint_signedness"][0] == "1")
-    else None
-  shape_fault(k): lists_fault(k) or (cir_hints_fault(k) if k.op == "cir.func" else None)
-
-  # On most targets an image, a pipe or the like is a pointer, which only the lists tell apart.
-  declares_pointer(p): declared(p, "base_type").endswith("*")
-  declares_image_or_pipe(p): >-
-    p.type.kind in ["image", "pipe"]
-    or p.type.kind in ["pointer", "opaque"] and not p.by_value
-      and ("pipe" in declared(p, "type_qual") or matches(declared(p, "base_type"), "image[123]d"))
-  is_passed_pointer(p): p.type.kind == "pointer" and not p.by_value
-  is_passed_value(p): p.by_value or p.type.kind in ["bool", "int", "float", "vector", "struct", "union", "array"]
-  declared_scalar(p): extract(declared(p, "base_type"), "^([a-z]+)(?:[0-9]+| __attribute__.*[)])?[*]?$")
-  declared_lanes(p): extract(declared(p, "base_type"), "(?:^[a-z]+|ext_vector_type[(])([0-9]+)")
-  is_named_by(t, scalar): >-
-    t.kind == ("float" if scalar in ["half", "float", "double"] else "int") and t.bits == declared_bits[scalar]
-    and (t.signed is None or t.signed != scalar.startswith("u"))
-  described_type(p): p.type.element if p.type.kind == "pointer" else p.type
-  contradicts_number(p, t): >-
-    (declared_lanes(p) != str(t.count) or not is_named_by(t.element, declared_scalar(p))) if t.kind == "vector"
-    else declared_lanes(p) is not None or not is_named_by(t, declared_scalar(p))
-  contradicts_base_type(p): >-
-    is_passed_value(p) if declares_pointer(p) and not is_passed_pointer(p)
-    else False if p.type.kind != "pointer" and not is_passed_value(p) or declares_image_or_pipe(p)
-    else (declared_bits[declared_scalar(p)] is not None or matches(declared(p, "base_type"), "^(struct|union|enum) "))
-      if is_passed_pointer(p) and not declares_pointer(p)
-    else declared_bits[declared_scalar(p)] is not None and described_type(p) is not None
-      and contradicts_number(p, described_type(p))
-  contradicts_space(p): >-
-    declared(p, "addr_space") != "0" if is_passed_value(p)
-    else is_passed_pointer(p) and declares_pointer(p) and p.space is not None
-      and (p.type.space is not None or numbering(p.module) == "spir")
-      and declared_space[declared(p, "addr_space")] != p.space
-  contradicted_list(p): >-
-    "base_type" if contradicts_base_type(p)
-    else "addr_space" if contradicts_space(p)
-    else "access_qual" if declared(p, "access_qual") != "none" and not declares_image_or_pipe(p)
-    else "type_qual" if declared(p, "type_qual") and is_passed_value(p)
-    else None
-
-  # Kernel parameters in LLVM IR and ClangIR. HIP and SYCL mangle their kernels' names.
-  is_compiled_opencl_kernel(k): >-
-    is_from_clang(k) and not is_block_kernel(k) and not k.name.startswith("__omp_offloading_")
-    and (k.module.language_version is not None
-         or (declares_lists(k) or k.calling_convention in ["spir_kernel", "opencl_kernel"])
-         and not k.name.startswith("_Z")
-         and not any(v.name.startswith("__hip_") for v in k.module.variables if v.name))
-  is_older_than(p, version): (p.module.language_version or 300) < version
-  passed_space(p): p.space or (declared_space[declared(p, "addr_space")] if has_sound_lists(p.function) else None)
-  passed_struct(p): p.type.element if p.by_value else p.type
-  declared_fault(p): >-
-    f"{declared(p, 'type')} is not allowed as a parameter"
-      if not declares_pointer(p) and "pipe" not in declared(p, "type_qual")
-      and is_older_than(p, declared_type_since[declared(p, "type")] or declared_type_since[declared(p, "base_type")] or 0)
-    else "a pointer to an image or a sampler" if matches(declared(p, "base_type"), r"\b(image[123]d\w*|sampler)_t *[*]")
-    else "a pointer to a pointer, which needs OpenCL C 2.0"
-      if is_older_than(p, 200) and matches(declared(p, "base_type"), "[*].*[*]")
-    else "a pointer to a private or generic pointer" if matches(declared(p, "base_type"), "__(private|generic) [^*]*[*].*[*]")
-    else "a read_write pipe" if "pipe" in declared(p, "type_qual") and declared(p, "access_qual") == "read_write"
-    else "a pipe or a read_write image, which needs OpenCL C 2.0"
-      if is_older_than(p, 200) and declares_image_or_pipe(p)
-      and ("pipe" in declared(p, "type_qual") or declared(p, "access_qual") == "read_write")
-    else f"a pointer to {passed_space(p)} memory"
-      if is_passed_pointer(p) and declares_pointer(p) and passed_space(p) in ["private", "generic"]
-    else None
-  undeclared_fault(p): >-
-    f"a pointer to {p.space} memory"
-      if is_passed_pointer(p) and p.space in ["private", "generic"] and numbering(p.module) == "spir"
-    else "an event" if p.type.kind == "event"
-    else "an array, which cannot be passed by value" if p.type.kind == "array" and numbering(p.module) == "spir"
-    else None
-  held_fault(p): >-
-    None if not is_passed_value(p)
-    else "a bool, whose size the host cannot know" if any(t.kind == "bool" for t in passed_struct(p).contains)
-    else "a struct that holds a pointer, which needs OpenCL C 2.0"
-      if is_older_than(p, 200) and any(t.kind == "pointer" for t in passed_struct(p).contains)
-    else None
-  compiled_param_fault(p): >-
-    (declared_fault(p) if has_sound_lists(p.function) else undeclared_fault(p)) or held_fault(p)
-
-  # Calls. Nothing says which files are linked, but a kernel cannot run without what it calls, and
-  # a module without kernels is there to be linked. clang judges the calls within OpenCL C.
-  crosses_files(c): c.callee != c.declaration
-  if_linked(c): >-
-    "if the two files are linked, " if crosses_files(c) else ""
-  is_judged_call(c): >-
-    not crosses_files(c)
-    or is_in_library(c.callee) and any(c.caller in k.reachable for k in c.module.functions if k.is_kernel)
-  # To LLVM, the pointers of one space are one type. Each file has its own names for structs.
-  is_passed_as(given, taken, c): >-
-    given == taken
-    or given.kind == taken.kind and given.address_space == taken.address_space
-      and (given.space == taken.space and given.size == taken.size if crosses_files(c)
-           else given.kind == "pointer" and given.address_space is not None and c.file.format != "cir")
-  wrong_argument(c): >-
-    next(a for a in c.args for p in c.callee.params
-         if p.index == a.index and known(a.type) and known(p.type) and not is_passed_as(a.type, p.type, c))
-  call_fault(c): >-
-    f"passes {counted(len(c.args), 'argument')}, but {c.callee} takes {'at least ' if c.callee.variadic else ''}{len(c.callee.params)}"
-      if len(c.args) < len(c.callee.params) or len(c.args) > len(c.callee.params) and not c.callee.variadic
-    else f"passes {wrong_argument(c).type} as argument {wrong_argument(c).index}, but {c.callee} takes {c.callee.params[wrong_argument(c).index].type}"
-      if wrong_argument(c) is not None
-    else f"expects {join(c.results) or 'nothing'} back, but {c.callee} returns {join(c.callee.results) or 'nothing'}"
-      if known(c.results) and (len(c.results) != len(c.callee.results)
-         or len(c.results) == 1 and not is_passed_as(c.results[0], c.callee.results[0], c)
-         or len(c.results) > 1 and join(c.results) != join(c.callee.results))
-    else None
-
-  # clang's errors. After one that no rule owns, clang guesses, and so may report what is not there.
-  rule_of_text(e): >-
-    next(clang_error[pattern] for pattern in clang_error
-         if e.cause is None and e.file.format == "opencl-c" and matches(e.message, pattern))
-  is_about_signature(e): >-
-    e.function.is_kernel and (e.param is not None or e.message.startswith("kernel must"))
-  rule_of_problem(e): >-
-    None if rule_of_text(e) == "kernel-param" and not is_about_signature(e) else rule_of_text(e)
-  first_unread(f): next(e for e in problems if e.file.origin == f and rule_of_problem(e) is None)
-  has_unread_param(p): any(e.param == p and rule_of_problem(e) is None for e in problems if e.param)
-  has_unread_part(f): any(e.function == f and rule_of_problem(e) is None for e in problems if e.function)
-  has_unread_declaration(f): >-
-    any(e.file.origin == f and e.function is None and rule_of_problem(e) is None for e in problems)
-  is_genuine(e): >-
-    known(e.param.type) and all(known(t) for t in e.param.type.mentions) and not has_unread_param(e.param)
-      if e.param
-    else not (has_unread_part(e.function) or has_unread_declaration(e.file.origin)) if e.function
-    else first_unread(e.file.origin) is None
-  clang_param_fault(p): >-
-    next(e.message for e in problems
-         if p and e.param == p and rule_of_problem(e) == "kernel-param" and is_genuine(e))
-  needs_later_version(e): >-
-    matches(e.subject, "^(pipe|(queue|clk_event|ndrange|reserve_id)_t|to_(global|local|private)"
-                       "|enqueue_kernel|(atomic|memory_order|memory_scope|work_group)_[a-z_]+)$")
-    and any(m.file == e.file.origin and m.language_version < 200 for m in modules)
-  problem_text(e): >-
-    f"`{e.subject}` was not found: pass `-I` with its folder" if e.cause == "missing-header"
-    else e.message if e.cause is None
-    else f"`{e.subject}` is a built-in of another target than spir64" if e.subject.startswith("__builtin_")
-    else f"`{e.subject}` is not defined before OpenCL C 2.0: pass `--std CL2.0`" if needs_later_version(e)
-    else f"`{e.subject}` is not defined: pass `-D {e.subject}=...`"
-
-  # Argument metadata, as clang writes it. `kernels` shows these six, and `emit` embeds them.
   arg_addr_space(p): >-
     1 if p.type.kind in ["image", "pipe"] else arg_space_number[p.space] or 0 if is_arg_pointer(p) else 0
   arg_access_qual(p): p.type.access or "read_only" if p.type.kind in ["image", "pipe"] else "none"
@@ -450,137 +183,11 @@ define:
       if is_arg_pointer(p)
     else ""
   arg_name(p): p.name
-  is_arg_pointer(p): p.type.kind in ["pointer", "memref"] and not p.by_value
-  is_arg_restrict(p): >-
-    "restrict" in p.qualifiers or "Restrict" in p.decorations or "llvm.noalias" in p.attrs
-  arg_star(p): '"*" if is_arg_pointer(p) else ""'
-  arg_subject(p): p.type.element.innermost if p.type.kind in ["pointer", "memref", "pipe"] else p.type
-  short_name(text): sub(sub(text, "^unsigned ", "u"), "^(signed|__(read_only|write_only|read_write)) ", "")
-  lane_name(t): >-
-    ("u" if t.signed == False else "") + opencl_integer[t.bits] if t.kind == "int" and opencl_integer[t.bits]
-    else opencl_float[float_bits(t)] or t.spelling if t.kind == "float"
-    else opencl_kind[t.kind] or t.spelling
-  opencl_name(t): >-
-    "void" if t is None
-    else lane_name(t.element) + str(t.count) if t.kind == "vector"
-    else t.kind + " " + sub(t.name, "^(struct|union)[.]", "") if t.kind in ["struct", "union"] and t.name
-    else t.name or t.spelling if t.kind in ["image", "opaque"]
-    else lane_name(t)
-  opencl_base_name(t): >-
-    f"{lane_name(t.element)} __attribute__((ext_vector_type({t.count})))" if t.kind == "vector"
-    else opencl_name(t)
-
-  # Recursion. CUDA and HIP allow it.
-  may_recurse(k): >-
-    k.calling_convention in ["ptx_kernel", "amdgpu_kernel"] and not k.module.language_version
-  first_recursive(k): >-
-    k if k.in_cycle else next(f for g in k.reachable if not g.in_cycle for f in g.callees if f.in_cycle)
-  next_in_cycle(f): next(g for g in f.callees if f in g.cycle)
-
-  # Structs that the host fills.
-  passed_type(p): p.type.element if p.type.kind in ["pointer", "memref"] else p.type
-  three_lane_members(t): >-
-    [m for s in t.contains if known(s) for m in s.members
-     if m.type.innermost.kind == "vector" and m.type.innermost.count == 3]
-
-  # What a kernel asks of a device. Each variable counts once, however many paths reach it.
-  bytes_in(k, space): >-
-    sum(v.type.size for f in k.reachable for v in f.variables if is_data_in(v, space))
-    + sum(v.type.size for v in {v for f in k.reachable for v in f.globals if is_data_in(v, space)})
-  is_data_in(v, space): v.space == space and v.type.innermost.kind not in ["image", "sampler"]
   local_bytes(k): bytes_in(k, "local")
-  constant_bytes(k): bytes_in(k, "constant")
-  constant_params(k): >-
-    count(space == "2" for space in k.metadata["addr_space"]) if "addr_space" in k.metadata
-    else count(p.space == "constant" and p.type.kind in ["pointer", "memref"] and not p.by_value for p in k.params)
-  param_bytes(p): >-
-    p.type.element.size if p.by_value and p.type.element
-    else 8 * (1 + p.type.dynamic_values) if p.type.kind == "memref"
-    else 8 if p.type.kind in ["image", "sampler", "pipe", "queue"]
-    else p.type.size
-  argument_bytes(k): sum(param_bytes(p) for p in k.params)
-  work_items(k): k.work_group_size[0] * (k.work_group_size[1] or 1) * (k.work_group_size[2] or 1)
-  is_shader(k): k.execution_model not in [None, "Kernel"]
-  float_bits(t): >-
-    t.element.bits if t.kind == "vector" and t.element.kind == "float" and t.element.spelling != "bf16"
-    else t.bits if t.kind == "float" and t.spelling not in ["bf16", "bfloat"]
-    else None
-  computes_with(f, bits): >-
-    any(float_bits(t) == bits for o in f.ops for t in o.types if known(t) and o.name not in ["alloca", "getelementptr"])
-    or any(float_bits(t) == bits for o in f.ops for t in o.results if known(t))
-  first_computing_with(k, bits): next(f for f in k.reachable if f.has_body and computes_with(f, bits))
-
-  # Diffs. A kernel is the one with its name, file and module; if several are, their order decides.
-  # Of the rest, one that moved is known by its file's name, or else by its own name alone,
-  # which would say nothing of a shader's `main`.
-  namesakes(k): >-
-    [o for f in files if f.path == k.file.origin.path and f.variant == k.file.variant
-     for m in modules if m.file == f and m.name == k.module.name
-     for o in m.functions if o.name == k.name and o.is_kernel
-     and o.execution_model == k.execution_model]
-  namesake_rank(k): >-
-    count(o.module.index < k.module.index or o.module == k.module and (o.line or 0) < (k.line or 0)
-          for o in namesakes(k) if o.file.is_old == k.file.is_old)
-  unmoved_twin(k): >-
-    next(o for o in namesakes(k)
-         if o.file.is_old != k.file.is_old and namesake_rank(o) == namesake_rank(k))
-  strays(k): >-
-    [o for f in files if f.name == k.file.origin.name and f.variant == k.file.variant
-     for m in modules if m.file == f
-     for o in m.functions if o.name == k.name and o.is_kernel and unmoved_twin(o) is None]
-  twin_by_file(k): >-
-    unmoved_twin(k)
-    or next(o for o in strays(k) if o.file.is_old != k.file.is_old and len(strays(k)) == 2)
-  loners(k): >-
-    [o for o in kernels if not is_shader(k) and o.name == k.name
-     and o.file.variant == k.file.variant and not is_shader(o) and twin_by_file(o) is None]
-  twin(k): >-
-    twin_by_file(k)
-    or next(o for o in loners(k) if o.file.is_old != k.file.is_old and len(loners(k)) == 2)
   previous_kernel(k): None if k.file.is_old else twin(k)
   next_kernel(k): twin(k) if k.file.is_old else None
-  # A parameter is the one with its name, or else the one in its position if neither has a match.
-  param_named(p, k): next(q for q in k.params if q.name == p.name) if p.name else None
-  twin_param(p, k): >-
-    param_named(p, k)
-    or next(q for q in k.params if q.index == p.index and param_named(q, p.function) is None)
   previous_param(p): twin_param(p, p.function.previous)
   next_param(p): twin_param(p, p.function.successor)
-  param_names(k): join(p.name or p.spelling for p in k.params)
-  carried_type(p): p.type.element if p.type.kind == "pointer" else p.type.spaceless
-  exact_space(p): p.storage_class or p.space or p.type.memory_space
-  is_same_struct(a, b): a.kind == "struct" and b.kind == "struct" and a.name == b.name
-  is_same_type(a, b): a.spelling == b.spelling and a.access == b.access or is_same_struct(a, b)
-  # A change may hide behind a typedef, or behind one of LLVM's opaque pointers.
-  told_type(p, other): >-
-    p.spelling if p.spelling != other.spelling
-    else p.type.spelling if p.type.spelling != other.type.spelling
-    else declared(p, "base_type")
-  told_space(p, other): p.space if p.space and p.space != other.space else exact_space(p)
-  unread_part(f): >-
-    first_unread(f) if f.format == "opencl-c" else next(p for p in problems if p.file == f)
-  twin_file(f): >-
-    next(o for o in files
-         if o.path == f.path and o.variant == f.variant and o.is_old != f.is_old and not o.is_header)
-  # A struct without a name is known by being the one passed, or by taking another's place.
-  vanished_structs(p): >-
-    [t for t in p.previous.type.mentions if t.kind == "struct" and not t.name
-     and t != carried_type(p.previous) and t not in p.type.mentions]
-  previous_struct(p, s): >-
-    None if s in p.previous.type.mentions
-    else next(t for t in p.previous.type.mentions if is_same_struct(s, t)) if s.name
-    else (carried_type(p.previous) if is_same_struct(s, carried_type(p.previous)) else None)
-      if s == carried_type(p)
-    else next(t for t in vanished_structs(p) if is_same_layout(s, t)) or next(vanished_structs(p))
-  is_same_layout(a, b): >-
-    a.size == b.size and len(a.members) == len(b.members)
-    and all(m.offset == n.offset and is_same_type(m.type, n.type) for m in a.members
-            for n in b.members if n.index == m.index or m.name and n.name == m.name)
-  struct_layout(t): >-
-    f"{t.size} bytes ({join(f'{m.type} {m.name or m.index} at {m.offset}' for m in t.members)})"
-  declared_capabilities(k): "[c for s in k.module.scopes for c in s.capabilities]"
-  added_capabilities(k): >-
-    {c for c in declared_capabilities(k) if c not in declared_capabilities(k.previous)}
 
 rules:
   incomplete-read:

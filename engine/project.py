@@ -37,6 +37,8 @@ class Options:
     """Folders with headers for OpenCL C."""
     define: Sequence[str] = ()
     """Macros for OpenCL C, each `NAME` or `NAME=VALUE`."""
+    undefine: Sequence[str] = ()
+    """Macros that OpenCL C is read without, such as an extension's."""
     std: Sequence[str] = ()
     """Versions of OpenCL C, such as `CL1.2`. A file is read under each."""
 
@@ -53,6 +55,7 @@ class OptionKeywords(TypedDict, total=False):
     profiles: Sequence[PathLike]
     include: Sequence[PathLike]
     define: Sequence[str]
+    undefine: Sequence[str]
     std: Sequence[str]
 
 

@@ -53,6 +53,7 @@ def shrink_builtin_rules():
     derived = {field.definition for row in ROWS.values() for field in row.fields.values()}
     definitions = "".join(f"  {name}(x): None\n" for name in sorted(derived - {None}))
     loading.BUILTIN = ruleset.BUILTIN = Path(tempfile.mkdtemp(), "rules.yaml")
+    loading.HELPERS = loading.BUILTIN.with_name("helpers")
     loading.BUILTIN.write_text(f"extends: []\ndefine:\n{definitions}")
 
 

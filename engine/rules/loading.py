@@ -13,6 +13,7 @@ from kernvet.engine.rules.document import Document
 from kernvet.engine.rules.profiles import builtin_profiles, load_profile
 from kernvet.engine.rules.ruleset import (
     BUILTIN,
+    HELPERS,
     LONGEST_TIME_LIMIT,
     TARGETS,
     Definition,
@@ -40,7 +41,8 @@ _HEAD = re.compile(r"([A-Za-z_]\w*)\s*(?:\(\s*((?:[A-Za-z_]\w*\s*(?:,\s*|(?=\)))
 def load_rules(path: Path | None, profiles: Iterable[str | os.PathLike[str]] = ()) -> RuleSet:
     """The built-in mappings and definitions are always there, since fields derive from them."""
     loader = _Loader()
-    loader.merge(BUILTIN, ())
+    for builtin in *sorted(HELPERS.glob("*.yaml")), BUILTIN:
+        loader.merge(builtin, ())
     builtin_rules, loader.result.rules = loader.result.rules, {}
     loader.builtin_rules = builtin_rules
     loader.result.builtin_mappings = tuple(loader.result.mappings)

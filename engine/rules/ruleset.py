@@ -9,6 +9,7 @@ from kernvet.engine.rules.document import Scalar
 from kernvet.engine.rules.suppress import SuppressEntry
 
 BUILTIN: Final = Path(__file__).parents[2] / "rules.yaml"
+HELPERS: Final = Path(__file__).with_name("helpers")
 TARGETS: Final = ("opencl", "vulkan")
 LONGEST_TIME_LIMIT: Final = 3600
 
@@ -16,7 +17,7 @@ Table: TypeAlias = Scalar | tuple["Table", ...] | dict[str, "Table"]
 
 
 def is_builtin(span: Span) -> bool:
-    return span.path == str(BUILTIN)
+    return span.path == str(BUILTIN) or span.path.startswith(f"{HELPERS}/")
 
 
 @dataclass(frozen=True, slots=True)

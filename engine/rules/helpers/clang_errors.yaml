@@ -1,0 +1,32 @@
+define:
+  # clang's errors. After one that no rule owns, clang guesses, and so may report what is not there.
+  rule_of_text(e): >-
+    next(clang_error[pattern] for pattern in clang_error
+         if e.cause is None and e.file.format == "opencl-c" and matches(e.message, pattern))
+  is_about_signature(e): >-
+    e.function.is_kernel and (e.param is not None or e.message.startswith("kernel must"))
+  rule_of_problem(e): >-
+    None if rule_of_text(e) == "kernel-param" and not is_about_signature(e) else rule_of_text(e)
+  first_unread(f): next(e for e in problems if e.file.origin == f and rule_of_problem(e) is None)
+  has_unread_param(p): any(e.param == p and rule_of_problem(e) is None for e in problems if e.param)
+  has_unread_part(f): any(e.function == f and rule_of_problem(e) is None for e in problems if e.function)
+  has_unread_declaration(f): >-
+    any(e.file.origin == f and e.function is None and rule_of_problem(e) is None for e in problems)
+  is_genuine(e): >-
+    known(e.param.type) and all(known(t) for t in e.param.type.mentions) and not has_unread_param(e.param)
+      if e.param
+    else not (has_unread_part(e.function) or has_unread_declaration(e.file.origin)) if e.function
+    else first_unread(e.file.origin) is None
+  clang_param_fault(p): >-
+    next(e.message for e in problems
+         if p and e.param == p and rule_of_problem(e) == "kernel-param" and is_genuine(e))
+  needs_later_version(e): >-
+    matches(e.subject, "^(pipe|(queue|clk_event|ndrange|reserve_id)_t|to_(global|local|private)"
+                       "|enqueue_kernel|(atomic|memory_order|memory_scope|work_group)_[a-z_]+)$")
+    and any(m.file == e.file.origin and m.language_version < 200 for m in modules)
+  problem_text(e): >-
+    f"`{e.subject}` was not found: pass `-I` with its folder" if e.cause == "missing-header"
+    else e.message if e.cause is None
+    else f"`{e.subject}` is a built-in of another target than spir64" if e.subject.startswith("__builtin_")
+    else f"`{e.subject}` is not defined before OpenCL C 2.0: pass `--std CL2.0`" if needs_later_version(e)
+    else f"`{e.subject}` is not defined: pass `-D {e.subject}=...`"

@@ -1,0 +1,16 @@
+define:
+  # Targets. The nearest environment decides, even one that names neither target.
+  environment_target(m): >-
+    next((target_of_capability[c] for c in target_of_capability if c in m.capabilities),
+         requested_target or "vulkan")
+  is_from_clang(x): x.file.format in ["llvm-ir", "cir"]
+  compiled_target(m): >-
+    "opencl" if m.file.format == "opencl-c"
+    else "opencl" if is_from_clang(m)
+      and (m.language_version is not None or matches(m.triple or "", "^spir(v?(32|64)|-|$)"))
+    else None
+  launched_target(m): >-
+    min(l.kernel.module.declared_target for l in m.launches if l.kernel.module.declared_target)
+  crosses_targets(l): >-
+    l.kernel is not None and l.module.target != l.kernel.module.target
+    and any(a.type.kind == "memref" and not a.type.storage_class for a in l.args)
