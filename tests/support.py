@@ -1,9 +1,11 @@
 """What the tests share: the cases, the outside tools that judge us, and the command line."""
 
 import os
+import re
 import shutil
 import subprocess
 import textwrap
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,8 @@ from kernvet.cli import commands
 CHECKOUT = Path(__file__).parents[1]
 CASES = CHECKOUT / "tests/cases"
 TOOLS = Path(os.environ.get("KERNVET_TOOLS", Path.home() / ".cache/kernvet-tools"))
+OLDEST_SPIRV_TOOLS = 2026
+"""Earlier releases lack instructions and checks that the tests rely on."""
 
 
 def missing(what):
@@ -23,7 +27,17 @@ def missing(what):
 
 
 def tool(name):
-    return shutil.which(name, path=TOOLS / "spirv-tools/bin") or shutil.which(name) or missing(name)
+    path = shutil.which(name, path=TOOLS / "spirv-tools/bin") or shutil.which(name) or missing(name)
+    if name.startswith("spirv-") and release_year(path) < OLDEST_SPIRV_TOOLS:
+        missing(f"{name} of {OLDEST_SPIRV_TOOLS} or later")
+    return path
+
+
+@cache
+def release_year(path):
+    banner = subprocess.run([path, "--version"], capture_output=True, text=True).stdout
+    year = re.search(r"SPIRV-Tools v?(\d{4})", banner)
+    return int(year[1]) if year else 0
 
 
 def call(name, *args, stdin=None):

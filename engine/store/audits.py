@@ -87,7 +87,8 @@ def save_results(
     """Each replaces the one of its name. Earlier ones whose names are not `kept` are dropped."""
     with driver.writing():
         # Also makes audits of the same units take turns.
-        if not driver.run("UPDATE audits SET scope = scope WHERE id = ? RETURNING id", audit_id):
+        driver.run("UPDATE audits SET scope = scope WHERE id = ?", audit_id)
+        if not driver.run("SELECT id FROM audits WHERE id = ?", audit_id):
             return
         for (name,) in driver.run("SELECT name FROM results WHERE audit_id = ?", audit_id):
             if name in results or name not in kept:

@@ -37,18 +37,22 @@ def _rows_among(driver: Driver, statement: str, values: Sequence[object]) -> Ite
 
 
 def add_to_counter(driver: Driver, name: str, amount: int) -> int:
-    [(total,)] = driver.run(
+    """Call it in a transaction, which keeps other writers out until the total is read."""
+    # RETURNING needs SQLite 3.35, and RHEL 9 has 3.34.
+    driver.run(
         f"INSERT INTO {COUNTERS} VALUES (?, ?) ON CONFLICT (name)"
-        f" DO UPDATE SET value = {COUNTERS}.value + excluded.value RETURNING value",
+        f" DO UPDATE SET value = {COUNTERS}.value + excluded.value",
         name,
         amount,
     )
+    [(total,)] = driver.run(f"SELECT value FROM {COUNTERS} WHERE name = ?", name)
     return int(total)
 
 
 def reserve_ids(driver: Driver, count: int) -> range:
     """Unit ids that no other writer will use."""
-    end = add_to_counter(driver, "units", count) + 1
+    with driver.writing():
+        end = add_to_counter(driver, "units", count) + 1
     return range((end - count) * UNIT_SPAN, end * UNIT_SPAN, UNIT_SPAN)
 
 
