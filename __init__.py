@@ -12,7 +12,7 @@ from kernvet.engine.api import (
     run_program,
 )
 from kernvet.engine.errors import KernvetError
-from kernvet.engine.findings import Comparison, Finding, Location, Refused, Report
+from kernvet.engine.findings import Comparison, Finding, Location, Omission, Refused, Report
 from kernvet.engine.ir.signature import Signature
 from kernvet.engine.runtime.code import Local
 
@@ -22,6 +22,7 @@ __all__ = [
     "KernvetError",
     "Local",
     "Location",
+    "Omission",
     "Refused",
     "Report",
     "Signature",

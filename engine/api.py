@@ -1,7 +1,7 @@
 """The Python API. Each function imports what it uses, to keep start-up short.
 
 All take the options of `project.Options` as keywords, and raise `KernvetError` if the job cannot
-be done.
+be done. Where a list is expected, a string is one item.
 """
 
 import os
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from kernvet.engine.findings import Comparison, Report
 from kernvet.engine.ir.signature import Signature
-from kernvet.engine.project import OptionKeywords, Options, PathLike, locate
+from kernvet.engine.project import OptionKeywords, Options, PathLike, as_list, locate
 
 if TYPE_CHECKING:
     from kernvet.engine.ir.interface import Binary
@@ -28,12 +28,17 @@ def audit(
     select: Collection[str] = (),
     ignore: Collection[str] = (),
     inventory: bool = False,
+    later_errors: bool = False,
     **options: Unpack[OptionKeywords],
 ) -> Report:
-    """Check files and folders against the rules. `inventory` also lists the kernels."""
+    """Check files and folders against the rules.
+
+    `inventory` also lists the kernels, and `later_errors` fills `Finding.later`.
+    """
     from kernvet.engine.jobs import incremental
 
-    return incremental.audit(locate(paths, Options(**options)), select, ignore, inventory)
+    project = locate(paths, Options(**options))
+    return incremental.audit(project, as_list(select), as_list(ignore), inventory, later_errors)
 
 
 def diff(
@@ -47,7 +52,9 @@ def diff(
     """How the kernels' interfaces changed between two folders or git revisions."""
     from kernvet.engine.jobs.comparison import compare
 
-    return compare(os.fspath(old), os.fspath(new), Options(**options), select, ignore)
+    return compare(
+        os.fspath(old), os.fspath(new), Options(**options), as_list(select), as_list(ignore)
+    )
 
 
 def query(

@@ -4,15 +4,23 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Final, TypedDict
+from typing import Final, TypedDict, TypeVar, cast
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.paths import absolute
 from kernvet.engine.trust import is_yaml
 
 PathLike = str | os.PathLike[str]
+Item = TypeVar("Item", bound=PathLike)
 
 RULES_FILE: Final = "kernvet.yaml"
+_RULES_FILES = (RULES_FILE, "kernvet.yml")
+_LISTS = ("profiles", "include", "define", "undefine", "std")
+
+
+def as_list(given: Item | Iterable[Item]) -> list[Item]:
+    """A string or a path is one item."""
+    return [cast(Item, given)] if isinstance(given, str | os.PathLike) else list(given)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,9 +50,13 @@ class Options:
     std: Sequence[str] = ()
     """Versions of OpenCL C, such as `CL1.2`. A file is read under each."""
 
+    def __post_init__(self) -> None:
+        for name in _LISTS:
+            object.__setattr__(self, name, tuple(as_list(getattr(self, name))))
+
 
 class OptionKeywords(TypedDict, total=False):
-    """`Options`, as the keyword arguments of the API."""
+    """`Options`, as the keyword arguments of the API. A string stands for a list of one."""
 
     rules: PathLike | None
     db: PathLike | None
@@ -70,7 +82,7 @@ class Project:
 
 
 def locate(paths: PathLike | Iterable[PathLike], options: Options) -> Project:
-    given = [absolute(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    given = [absolute(p) for p in as_list(paths)]
     if not given:
         raise KernvetError("name at least one file or folder")
     here, common = Path.cwd(), Path(os.path.commonpath(given))
@@ -85,7 +97,7 @@ def locate(paths: PathLike | Iterable[PathLike], options: Options) -> Project:
 
 
 def _nearest_rules(folder: Path) -> Path | None:
-    candidates = (place / RULES_FILE for place in (folder, *folder.parents))
+    candidates = (place / name for place in (folder, *folder.parents) for name in _RULES_FILES)
     path = next((path for path in candidates if path.is_file()), None)
     if path and not is_yaml(path):
         raise KernvetError(f"{path} is a link to something other than a .yaml file")
