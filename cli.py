@@ -4,6 +4,7 @@ Each command imports what it uses, to keep start-up short.
 """
 
 import gc
+import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
@@ -81,6 +82,21 @@ def deliver(data: bytes, output: Path | None) -> None:
         write_file(output, data)
 
 
+def protect(
+    output: Path | None,
+    paths: Sequence[Path],
+    options: OptionKeywords,
+    *others: Path | None,
+    makes: str = "",
+) -> None:
+    """Refuse an output that would replace an input."""
+    if output:
+        from kernvet.engine.jobs.destinations import check_output
+
+        project = locate(paths or [Path()], Options(**options))
+        check_output(output, project, others=others, makes=[makes])
+
+
 def listed(_context: click.Context, _option: click.Parameter, values: Sequence[str]) -> list[str]:
     return [name.strip() for value in values for name in value.split(",") if name.strip()]
 
@@ -130,10 +146,10 @@ def reports_findings(formats: Sequence[str]) -> Callable[[Command], Command]:
         click.option("--output", "-o", type=PATH, help="Write the report to this file."),
         click.option(
             "--fail-on",
-            type=click.Choice([*reversed(SEVERITIES), "never"]),
-            default="error",
-            show_default=True,
-            help="The least severity that gives exit status 1.",
+            type=click.Choice([*reversed(SEVERITIES), "undecided", "never"]),
+            multiple=True,
+            help="The least severity that gives exit status 1. [default: error]"
+            " With `undecided`, so does a row that a rule could not decide.",
         ),
         click.option(
             "--select",
@@ -164,8 +180,11 @@ def publish(report: kernvet.Report, format_: str, output: Path | None, undecided
         note(line)
 
 
-def conclude(report: kernvet.Report, fail_on: str) -> None:
-    if fail_on != "never" and report.at_least(fail_on):
+def conclude(report: kernvet.Report, fail_on: Sequence[str]) -> None:
+    *_, least = "error", *(word for word in fail_on if word != "undecided")
+    if (least != "never" and report.at_least(least)) or (
+        "undecided" in fail_on and report.undecided
+    ):
         sys.exit(FOUND_FAULTS)
 
 
@@ -179,7 +198,7 @@ def audit(
     paths: Sequence[Path],
     format_: str,
     output: Path | None,
-    fail_on: str,
+    fail_on: Sequence[str],
     select: list[str],
     ignore: list[str],
     undecided: bool,
@@ -192,17 +211,25 @@ def audit(
 
     if baseline and write_baseline:
         raise click.UsageError("--write-baseline accepts all findings; leave out --baseline")
+    protect(output, paths, options, baseline, write_baseline)
+    protect(write_baseline, paths, options)
     known = baselines.load_baseline(baseline) if baseline else None
     with progress_bar(sys.stderr) as options["progress"]:
         report = kernvet.audit(
-            paths or [Path()], select=select, ignore=ignore, inventory=format_ == "html", **options
+            paths or [Path()],
+            select=select,
+            ignore=ignore,
+            inventory=format_ == "html",
+            later_errors=bool(baseline or write_baseline),
+            **options,
         )
     if write_baseline:
         known = baselines.write_baseline(report, write_baseline)
     if known is not None:
         report = baselines.without_known(report, known)
-    publish(report, format_, output, undecided)
-    conclude(report, fail_on)
+    publish(report, format_, output, undecided or "undecided" in fail_on)
+    if not write_baseline:
+        conclude(report, fail_on)
 
 
 @commands.command()
@@ -215,7 +242,7 @@ def diff(
     new: str,
     format_: str,
     output: Path | None,
-    fail_on: str,
+    fail_on: Sequence[str],
     select: list[str],
     ignore: list[str],
     undecided: bool,
@@ -225,9 +252,11 @@ def diff(
 
     NEW defaults to the working folder. Errors are the breaking changes.
     """
+    for side in map(Path, (old, new)):
+        protect(output, [side] if os.path.lexists(side) else [], options)
     with progress_bar(sys.stderr) as options["progress"]:
         comparison = kernvet.diff(old, new, select=select, ignore=ignore, **options)
-    publish(comparison, format_, output, undecided)
+    publish(comparison, format_, output, undecided or "undecided" in fail_on)
     conclude(comparison, fail_on)
 
 
@@ -242,6 +271,7 @@ def kernels(
     """List the kernels with their argument metadata."""
     from kernvet.engine.jobs.signatures import list_kernels
 
+    protect(output, paths, options, makes={"llvm": ".ll", "cir": ".cir"}.get(format_, ""))
     listing = list_kernels(locate(paths or [Path()], Options(**options)))
     deliver(kernel_formats.render(format_, listing.kernels).encode(), output)
     if warning := listing.warning():
@@ -256,6 +286,7 @@ def map_(file: Path, output: Path | None, **options: Unpack[OptionKeywords]) -> 
     """Replace an MLIR file's memory spaces by storage classes."""
     from kernvet.engine.jobs.mapping import map_file
 
+    protect(output, [file], options, makes=".mlir")
     mapped = map_file(locate(file, Options(**options)))
     if mapped.assumed_target:
         note("note: no target is stated, so Vulkan is assumed; --target chooses")
@@ -273,6 +304,7 @@ def emit(
     """Compile each GPU module to SPIR-V."""
     from kernvet.engine.jobs.emission import emit_modules, is_folder, only_binary, write_binaries
 
+    protect(output, paths, options, makes=".spv")
     emitted = emit_modules(locate(paths, Options(**options)), module)
     if any(each.is_target_assumed for each in emitted):
         note("note: no target is stated, so OpenCL is assumed; --target chooses")
@@ -347,6 +379,7 @@ def run(
         return
     if entry or not (grid and block):
         raise click.UsageError("--kernel needs --grid and --block, and takes no --entry")
+    protect(out, [file], options, *map(Path, args))
     values = [load_argument(arg) for arg in args]
     built = kernvet.build(
         file, kernel, module=module, spirv_modules=spirv_modules, device=device, **options
@@ -362,8 +395,10 @@ def run(
 @DEVICE
 def devices(export: Path | None, device: str | None) -> None:
     """List the OpenCL devices."""
+    from kernvet.engine.jobs.destinations import check_output
     from kernvet.engine.jobs.device_reports import device_list, device_profile
 
+    check_output(export)
     deliver((device_profile(device) if export else device_list(device)).encode(), export)
 
 
@@ -387,6 +422,7 @@ def query(
     """Try an expression, such as '(k.name, len(k.params)) for k in kernels'."""
     from kernvet.engine.authoring import queries, tables
 
+    protect(output, paths, options)
     answer = queries.answer(locate(paths or [Path()], Options(**options)), expression, sql)
     if undecided:
         answer.rows, answer.undecided = answer.undecided, []

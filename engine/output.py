@@ -10,13 +10,8 @@ from kernvet.engine.paths import absolute
 def write_file(path: Path, data: bytes) -> None:
     """Replace the file whole or not at all. A device or pipe is written to as it is."""
     try:
-        is_stream = absolute(path).parts[1:3] in (
-            ("dev", "stdout"),
-            ("dev", "stderr"),
-            ("dev", "fd"),
-        )
-        target = path if is_stream else _target(path)
-        if is_stream or (target.exists() and not target.is_file()):
+        target = path if is_stream(path) else _target(path)
+        if is_stream(path) or (target.exists() and not target.is_file()):
             with target.open("ab") as stream:
                 stream.write(data)
         else:
@@ -25,11 +20,16 @@ def write_file(path: Path, data: bytes) -> None:
         raise KernvetError(f"cannot write {path}: {error.strerror}") from error
 
 
+def is_stream(path: Path) -> bool:
+    return absolute(path).parts[1:3] in (("dev", "stdout"), ("dev", "stderr"), ("dev", "fd"))
+
+
 def _target(path: Path) -> Path:
     """A checkout may bring a link under the name of an output, to have another file replaced."""
     target, folder = Path(os.path.realpath(path)), Path(os.path.realpath(path.parent))
     if path.is_symlink() and not (
         target.is_relative_to(folder)
+        and (target.suffix == path.suffix or not path.suffix or not target.exists())
         and not any(part.startswith(".") for part in target.relative_to(folder).parts)
     ):
         raise KernvetError(f"{path} is a link to {target}; name that file, or remove the link")
