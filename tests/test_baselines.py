@@ -5,7 +5,8 @@ import pytest
 from samples import launcher, outcome
 
 from kernvet import Finding, Location
-from kernvet.engine.review.fingerprints import fingerprints
+from kernvet.engine.review.fingerprints import digest
+from kernvet.engine.review.wording import lasting_message
 from support import cli, write
 
 
@@ -81,7 +82,7 @@ def test_entries_that_can_match_nothing_do_no_harm():
         ('{"kernvet_baseline": 1, "findings": [\n<<<<<<< HEAD', "base.json:2:1"),
         ('{"version": 1, "findings": []}', "not a baseline"),
         ('{"kernvet_baseline": 1, "findings": [{"path": "a"}]}', "not a baseline"),
-        ('{"kernvet_baseline": 2, "findings": []}', "version 2"),
+        ('{"kernvet_baseline": 3, "findings": []}', "version 3"),
         pytest.param("[" * 100_000, "not a baseline", id="deep"),
     ],
 )
@@ -109,9 +110,55 @@ def test_a_bad_baseline_is_refused(text, said):
         ("uses memref.load", "uses memref.store", False),
     ],
 )
-def test_fingerprints_see_the_fault_and_not_its_place(one, other, alike):
+def test_entries_see_the_fault_and_not_its_place(one, other, alike):
     prints = [
-        next(fingerprints([Finding("rule", "error", message, Location(path, line))]))
+        digest(lasting_message(Finding("rule", "error", message, Location(path, line))))
         for message, path, line in [(one, "a.cl", 1), (other, "b.cl", 2)]
     ]
     assert (prints[0] == prints[1]) == alike
+
+
+def kernel(size, name="flag"):
+    return (
+        f"kernel void k(global int *p,\n  bool {name}) {{\n  local int t[{size}];\n  *p = *t;\n}}"
+    )
+
+
+def prints():
+    findings = json.loads(cli("audit", "--format", "json", *RULES).stdout)["findings"]
+    return [finding["fingerprint"] for finding in findings]
+
+
+RULES = "--select", "kernel-param,device-local-memory", "--profile", "opencl-1.2"
+REWORDED = """
+    rules:
+      kernel-param: {message: "a host cannot set this"}
+      device-local-memory: {message: "{d} has {d.local_mem_size} bytes; {k} wants {local_bytes(k)}"}
+"""
+
+
+def test_rewording_makes_no_finding_new():
+    write("k.cl", kernel(10_000))
+    cli("audit", "--write-baseline", "base.json", *RULES)
+    before = prints()
+    write("kernvet.yaml", REWORDED)
+    write("k.cl", "// Moved.\n" + kernel(10_000).replace(",\n ", ","))
+    assert (new_faults(*RULES), prints(), len(before)) == ([], before, 2)
+
+
+@pytest.mark.parametrize("rules", ["version: 1", REWORDED], ids=["same", "reworded"])
+def test_a_different_fault_in_the_same_place_is_new(rules):
+    write("k.cl", kernel(10_000))
+    cli("audit", "--write-baseline", "base.json", *RULES)
+    write("kernvet.yaml", rules)
+    write("k.cl", kernel(20_000, "other"))
+    assert len(new_faults(*RULES)) == 2
+
+
+def test_while_the_wording_stands_every_word_counts():
+    rule = "{for: 'k in kernels, p in k.params', require: p.index == 0, message: '{p} is extra'}"
+    write("kernvet.yaml", f"rules: {{extra: {rule}}}")
+    write("k.cl", kernel(1))
+    accept()
+    write("k.cl", kernel(1, "other"))
+    assert new_faults("--select", "extra") == [("k.cl", 1)]

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,9 @@ from kernvet.engine.readers.source import Source
 
 _TOKEN = re.compile(r'"[^"]*"|[\w.%@$!#]+|.?')
 _CUT = "..."
+_PUNCTUATION = re.compile(r"[][(){};,]|//|/\*")
+_LONGEST_PHRASE = 1000
+_MOST_LINES = 20
 
 
 class Excerpt(NamedTuple):
@@ -43,6 +47,28 @@ class Excerpts:
         )
         return Excerpt(*(part.replace("\t", "  ") for part in parts))
 
+    def phrase(self, place: Location) -> str:
+        """From the place to the end of its statement, argument or parameter."""
+        if not place.line:
+            return ""
+        lines = self._lines(Location(place.path, is_old=place.is_old))
+        first, *below = lines[place.line - 1 : place.line + _MOST_LINES] or [""]
+        continued = takewhile(lambda line: _indent(line) > _indent(first), below)
+        parts = first[(place.column or 1) - 1 :], *continued
+        text, depth = "\n".join(part[:_LONGEST_PHRASE] for part in parts), 0
+        for mark in _PUNCTUATION.finditer(text):
+            if mark[0] in "([":
+                depth += 1
+            elif depth == 0:
+                return text[: mark.start()]
+            elif mark[0] in ")]":
+                depth -= 1
+        return text
+
     def _read(self, file: Location) -> list[str]:
         text = Source(Path(file.path), self.report.content(file)).text()
         return text.replace("\r\n", "\n").split("\n") if text else []
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())

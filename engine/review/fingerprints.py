@@ -1,7 +1,7 @@
-"""What a finding is, apart from where it is.
+"""What a finding is, apart from where it stands and how it is worded.
 
-Its essence is its rule, its function and its message without the places, ids and blanks in it.
-So it outlasts moved lines, reformatting, renumbered SPIR-V and renamed files.
+Its essence is its rule, its function and the code that it points at. So it outlasts moved lines,
+reformatting, renumbered SPIR-V, renamed files and reworded messages.
 """
 
 import re
@@ -9,31 +9,22 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 
-from kernvet.engine.findings import Finding
-from kernvet.engine.readers import FORMATS
+from kernvet.engine.findings import Finding, Report
+from kernvet.engine.review.excerpts import Excerpts
 
-_EXTENSIONS = "|".join(extension[1:] for extension in FORMATS)
-_PLACE = re.compile(
-    rf"(?<![\w./\\+-])[\w./\\+-]+\.(?:(?:{_EXTENSIONS})\b(?::\d+)*|[a-z]+(?::\d+)+)"
-    r"|\0(?::\d+)*"
-    r"|\b(?:line|at (?:column|word|byte|byte offset)) \d+(?::\d+)?",
-    re.IGNORECASE,
-)
 _NUMBERED_VALUE = re.compile(r"(?<=%)\d+\b")
-_POSITION_BEFORE_NAME = re.compile(r"(?<=\bparameter) \d+(?= \()")
 
 
-def lasting_message(finding: Finding) -> str:
-    message = finding.message
-    # A path with blanks in it can be told from the words around it only by knowing it.
-    for path in sorted({at.path for at in (finding.at, *finding.related)}, key=len, reverse=True):
-        if " " in path:
-            message = message.replace(path, "\0")
-    return _POSITION_BEFORE_NAME.sub("", _NUMBERED_VALUE.sub("_", _PLACE.sub("_", message)))
+def unnumbered(text: str | None) -> str:
+    return _NUMBERED_VALUE.sub("_", text or "")
 
 
-def lasting_function(finding: Finding) -> str:
-    return _NUMBERED_VALUE.sub("_", finding.function or "")
+def lasting_code(finding: Finding, excerpts: Excerpts) -> str:
+    """A finding on a function's name is about all of it, or about the related place within it."""
+    code = excerpts.phrase(finding.at)
+    if finding.function and re.match(rf"[^(]*?(?<!\w){re.escape(finding.function)}\s*\(", code):
+        code = " ".join(map(excerpts.phrase, finding.own_places[1:]))
+    return unnumbered(code)
 
 
 def digest(*texts: str) -> str:
@@ -42,10 +33,11 @@ def digest(*texts: str) -> str:
     return blake2b(data, digest_size=8).hexdigest()
 
 
-def fingerprints(findings: Sequence[Finding]) -> Iterator[str]:
+def fingerprints(report: Report, findings: Sequence[Finding]) -> Iterator[str]:
     """Findings of one essence in one file are told apart by their order."""
-    seen: Counter[tuple[str, str]] = Counter()
+    excerpts, seen = Excerpts(report), Counter[tuple[str, str]]()
     for finding in findings:
-        essence = digest(finding.rule, lasting_function(finding), lasting_message(finding))
+        code = lasting_code(finding, excerpts)
+        essence = digest(finding.rule, unnumbered(finding.function), code)
         seen[finding.path, essence] += 1
         yield f"{essence}:{seen[finding.path, essence]}"

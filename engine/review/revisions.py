@@ -1,21 +1,15 @@
-"""Reads git revisions without touching the checkout.
-
-Only plumbing that hands out objects is used: it runs no hook, filter, pager or text conversion.
-All transports are forbidden, so a partial clone cannot start the commands that its config names.
-"""
+"""Reads git revisions without touching the checkout."""
 
 import os
-import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from kernvet.engine.errors import KernvetError
+from kernvet.engine.git import git
 from kernvet.engine.paths import shown_path
 from kernvet.engine.readers import FORMATS
 
-_GIT = ("git", "--no-pager", "-c", "core.fsmonitor=false")
-_OFFLINE = {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
 _LINK_MODE = b"120000"
 _LARGEST_HEADER = 16 * 2**20
 _BYTES_AT_ONCE = 64 * 2**20
@@ -32,10 +26,6 @@ class _Blob(NamedTuple):
         return FORMATS.get(self.path.suffix.lower())
 
 
-def checkout_of(folder: Path) -> Path | None:
-    return next((top for top in (folder, *folder.parents) if (top / ".git").exists()), None)
-
-
 def export(checkout: Path, revision: str, target: Path) -> None:
     """Write the revision's kernels below `target`, with all that OpenCL C might include."""
     blobs = list(_blobs(checkout, _tree_id(checkout, revision)))
@@ -43,10 +33,9 @@ def export(checkout: Path, revision: str, target: Path) -> None:
     wanted = [
         blob
         for blob in blobs
-        if blob.format
-        or blob.is_link
-        or blob.path.name == ".gitignore"
-        or (has_includes and blob.size <= _LARGEST_HEADER)
+        if blob.format or blob.is_link or (has_includes and blob.size <= _LARGEST_HEADER)
+        # All of a revision is tracked, so none of it is ignored.
+        if blob.path.name != ".gitignore"
     ]
     try:
         # Folders first and links last, so that nothing is ever written through a link.
@@ -65,7 +54,7 @@ def _tree_id(checkout: Path, revision: str) -> str:
     """The name goes to git on standard input, where it cannot be an option."""
     name = os.fsencode(revision)
     for suffix in b"", b"^{tree}":
-        answer = _git(checkout, "cat-file", "--batch-check", given=name + suffix + b"\n").split()
+        answer = git(checkout, "cat-file", "--batch-check", given=name + suffix + b"\n").split()
         if len(answer) != 3 or answer[1] not in (b"tag", b"commit", b"tree") or ":" in revision:
             raise KernvetError(
                 f"'{revision}' is neither a folder nor a revision of {shown_path(checkout)}; "
@@ -76,7 +65,7 @@ def _tree_id(checkout: Path, revision: str) -> str:
 
 
 def _blobs(checkout: Path, tree: str) -> Iterator[_Blob]:
-    for record in _git(checkout, "ls-tree", "-r", "-z", "--long", tree).split(b"\0")[:-1]:
+    for record in git(checkout, "ls-tree", "-r", "-z", "--long", tree).split(b"\0")[:-1]:
         facts, _, name = record.partition(b"\t")
         mode, kind, id_, size = facts.split()
         path = PurePosixPath(os.fsdecode(name))
@@ -91,7 +80,7 @@ def _blobs(checkout: Path, tree: str) -> Iterator[_Blob]:
 def _contents(checkout: Path, blobs: Sequence[_Blob]) -> Iterator[tuple[_Blob, bytes]]:
     for batch in _batches(blobs):
         ids = b"".join(blob.id + b"\n" for blob in batch)
-        output, end = _git(checkout, "cat-file", "--batch", given=ids), -1
+        output, end = git(checkout, "cat-file", "--batch", given=ids), -1
         for blob in batch:
             start = output.index(b"\n", end + 1) + 1
             end = start + blob.size
@@ -107,19 +96,3 @@ def _batches(blobs: Sequence[_Blob]) -> Iterator[list[_Blob]]:
             yield batch
             batch, size = [], 0
     yield batch
-
-
-def _git(checkout: Path, *args: str, given: bytes = b"") -> bytes:
-    try:
-        done = subprocess.run(
-            [*_GIT, *args],
-            cwd=checkout,
-            env=os.environ | _OFFLINE,
-            input=given,
-            capture_output=True,
-        )
-    except OSError as error:
-        raise KernvetError(f"cannot run git: {error.strerror}") from error
-    if done.returncode:
-        raise KernvetError(f"git {args[0]} failed: {done.stderr.decode(errors='replace').strip()}")
-    return done.stdout

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Final
 
-from kernvet.engine.findings import Finding, Location, Report
-from kernvet.engine.globs import compile_globs
+from kernvet.engine.findings import INCOMPLETE_READ, Finding, Location, Report
+from kernvet.engine.globs import compile_globs, fixed_part
 from kernvet.engine.paths import absolute, project_path
 from kernvet.engine.rules.diagnostics import suggestion
 from kernvet.engine.rules.suppress import SuppressEntry
@@ -41,24 +41,29 @@ class Suppression:
 
 class Suppressions:
     def __init__(
-        self, report: Report, comments: Iterable[Comment], entries: Iterable[SuppressEntry]
+        self,
+        report: Report,
+        comments: Iterable[Comment],
+        entries: Iterable[SuppressEntry],
+        folder: str = "",
     ) -> None:
-        self.report = report
+        """`folder` is where the findings' paths start, if that is below the rules file."""
+        self.report, self.folder = report, folder
         self.all: list[Suppression] = []
-        self._by_line: dict[tuple[str | None, str, int | None], list[Suppression]] = {}
+        self._by_line: dict[tuple[object, ...], list[Suppression]] = {}
         self._by_rule: dict[str, list[tuple[Callable[[str], bool], Suppression]]]
         self._by_rule = defaultdict(list)
         for at, text, line in comments:
             for rule in _rules_in(text):
                 self.all.append(suppression := Suppression(rule, at, [at.path]))
-                self._by_line.setdefault((rule, at.path, line), []).append(suppression)
+                self._by_line.setdefault((rule, at.path, at.is_old, line), []).append(suppression)
         for entry in entries:
             self._add_entry(entry)
 
     def _add_entry(self, entry: SuppressEntry) -> None:
         span, matches = entry.span, cache(compile_globs(entry.globs).match_file)
         at = Location(project_path(absolute(span.path), self.report.root), span.line, span.column)
-        reach = [_fixed_part(glob) for glob in entry.globs if not glob.startswith("!")]
+        reach = [fixed_part(glob) for glob in entry.globs if not glob.startswith("!")]
         for rule in entry.rules:
             self.all.append(suppression := Suppression(rule, at, reach, entry.functions))
             self._by_rule[rule].append((matches, suppression))
@@ -67,17 +72,15 @@ class Suppressions:
         return [finding for finding in findings if not self._hide(finding)]
 
     def _hide(self, finding: Finding) -> bool:
-        # A finding about a parameter stands on its function's line, and is related to its own.
-        own = [at for at in finding.related if at.function and at.function == finding.function]
         hiding = [
             suppression
-            for at in (finding.at, *own)
-            for suppression in self._by_line.get((finding.rule, at.path, at.line), ())
+            for at in finding.own_places
+            for suppression in self._by_line.get((finding.rule, at.path, at.is_old, at.line), ())
         ] + [
             suppression
             for rule in (finding.rule, "*")
             for matches, suppression in self._by_rule.get(rule, ())
-            if matches(finding.path)
+            if (matches(finding.path) or matches(self.folder + finding.path))
             and (not suppression.functions or finding.function in suppression.functions)
         ]
         for suppression in hiding:
@@ -88,7 +91,7 @@ class Suppressions:
         self, known: Collection[str], ran: Collection[str]
     ) -> Iterator[tuple[str, str, Location]]:
         """One is unused only if its rule ran, and ran on all that it could have applied to."""
-        in_part = {f.path for f in self.report.findings if f.rule == "incomplete-read"}
+        in_part = {f.path for f in self.report.findings if f.rule == INCOMPLETE_READ}
         for suppression in self.all:
             rule, at = suppression.rule, suppression.at
             if rule is None:
@@ -130,11 +133,3 @@ def _rules_in(comment: str) -> Sequence[str | None]:
     if match := _IGNORE.match(comment):
         return [None if rule == "*" else rule for rule in match[1].replace(",", " ").split()]
     return [None] if _ATTEMPT.match(comment) else []
-
-
-def _fixed_part(glob: str) -> str:
-    """The file or folder in which all matches lie. A pattern with no slash matches anywhere."""
-    if "/" not in glob.rstrip("/"):
-        return ""
-    fixed, *wild = re.split(r"[*?[\\]", glob.lstrip("/"), maxsplit=1)
-    return fixed.rpartition("/")[0] if wild else fixed

@@ -1,0 +1,2 @@
+kernel void first(global REAL *p) {}
+kernel void second(global REAL *p) {}
