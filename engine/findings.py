@@ -1,5 +1,6 @@
 """What an audit gives: plain values, which outlive the database and can be kept as JSON."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final, NamedTuple
@@ -9,6 +10,10 @@ from kernvet.engine.paths import shown_path
 
 SEVERITIES: Final = ("note", "warning", "error")
 """From the least to the most severe."""
+
+INCOMPLETE_READ: Final = "incomplete-read"
+
+_MOST_NAMES = 5
 
 
 class Location(NamedTuple):
@@ -31,6 +36,16 @@ class Finding:
     at: Location
     help: str | None = None
     related: tuple[Location, ...] = ()
+    later: tuple["Finding", ...] = field(default=(), compare=False, repr=False)
+    """The errors after this one in its file. They may follow from it, so reports leave them out."""
+
+    @property
+    def own_places(self) -> list[Location]:
+        """A finding about a parameter stands on its function's line, and is related to its own."""
+        return [
+            self.at,
+            *(at for at in self.related if at.function and at.function == self.function),
+        ]
 
     @property
     def path(self) -> str:
@@ -58,6 +73,23 @@ class RuleSummary(NamedTuple):
     severity: str | None
     """`None` if it depends on the finding."""
     help: str | None = None
+    wording: str = ""
+    """A hash of all that its messages are made from."""
+
+
+class Omission(NamedTuple):
+    """What was not checked, and why."""
+
+    kind: str
+    """`path`, `rule` or `option`."""
+    names: list[str]
+    reason: str
+
+    def __str__(self) -> str:
+        rest = len(self.names) - _MOST_NAMES
+        names = ", ".join(self.names[:_MOST_NAMES]) + (f" and {rest:,} more" if rest > 0 else "")
+        verb = {"path": "checked", "rule": "run", "option": "used"}[self.kind]
+        return f"Not {verb}: {names} ({self.reason})."
 
 
 class KernelSummary(NamedTuple):
@@ -90,6 +122,9 @@ class Report:
     """Only if it was asked for, and likewise `local_limits`."""
     local_limits: dict[str, int] = field(default_factory=dict)
     """The bytes of local memory of each profile."""
+    unread_files: int = 0
+    """Those of which nothing could be read. They are not among the `partial_files`."""
+    unchecked: list[Omission] = field(default_factory=list)
 
     @property
     def files(self) -> int:
@@ -115,8 +150,11 @@ class Report:
 
     def covers(self, path: str) -> bool:
         """Whether the audit was asked to look at all of this file or folder."""
-        place = self.root / path
-        return not {str(place), *map(str, place.parents)}.isdisjoint(self.scope)
+        return covers(self.scope, self.root / path)
+
+
+def covers(scope: Collection[str], place: Path) -> bool:
+    return not {str(place), *map(str, place.parents)}.isdisjoint(scope)
 
 
 class Tree(NamedTuple):
@@ -155,4 +193,5 @@ class Refused(KernvetError):
     def __init__(self, job: str, report: Report) -> None:
         errors = [f"{report.shown(f.at)}:{f.line}: {f.message} [{f.rule}]" for f in report.findings]
         self.headline, self.report = f"cannot {job}: the audit found faults", report
-        super().__init__("\n".join([self.headline, *errors]))
+        first = next(((report.shown(f.at), f.line, f.column) for f in report.findings), ())
+        super().__init__("\n".join([self.headline, *errors]), *first)

@@ -165,8 +165,8 @@ def test_each_side_has_its_own_headers():
 
 def test_what_cannot_be_read_is_never_called_unchanged():
     changes(launcher(), launcher() + "module {", "k.mlir")
-    assert outcome("diff", "old", "new") == (1, [("incomplete-read", "new/k.mlir", None)])
-    assert outcome("diff", "new", "new") == (0, [("incomplete-read", "new/k.mlir", None)])
+    assert outcome("diff", "old", "new") == (1, [("incomplete-read", "new/k.mlir", 11)])
+    assert outcome("diff", "new", "new") == (0, [("incomplete-read", "new/k.mlir", 11)])
 
 
 def test_a_team_changes_what_is_breaking():

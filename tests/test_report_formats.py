@@ -94,7 +94,7 @@ def test_junit_has_a_failure_for_each_finding_and_a_pass_for_each_quiet_rule():
     write("k.mlir", launcher("i32", "i64"))
     cli("audit", "--select", "launch", "--format", "junit", "-o", "out.xml")
     suites = junitparser.JUnitXml.fromfile("out.xml")
-    assert (suites.tests, suites.failures) == (5, 2)
+    assert (suites.tests, suites.failures) == (6, 2)
     failed = [case for suite in suites for case in suite if not case.is_passed]
     assert [(case.classname, case.name) for case in failed] == [
         ("launch-type", "k.mlir:8:5"),

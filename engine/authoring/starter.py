@@ -13,7 +13,7 @@ from kernvet.engine.findings import Report
 from kernvet.engine.paths import absolute, shown_path
 from kernvet.engine.pipeline.session import load_program, open_session
 from kernvet.engine.project import RULES_FILE, Options, locate
-from kernvet.engine.reports.summary import what_was_found, what_was_read
+from kernvet.engine.reports.summary import summary_lines
 
 _EXAMPLE = """\
 # rules:
@@ -39,6 +39,10 @@ def starter(folder: Path, options: Options, may_replace: bool = False) -> Starte
     if os.path.lexists(path := root / RULES_FILE) and (path.is_symlink() or not may_replace):
         remedy = "it is a link" if path.is_symlink() else "--force replaces it"
         raise KernvetError(f"{shown_path(path)} is there already; {remedy}")
+    if (other := path.with_suffix(".yml")).exists() and not may_replace:
+        raise KernvetError(
+            f"{shown_path(other)} is there already; --force writes one that overrules it"
+        )
     project = replace(locate(root, replace(options, rules=os.devnull)), root=root, rules_path=None)
     with open_session(project, load_program(project)) as session:
         report, sources = session.report(), list(source_stubs(session))
@@ -55,7 +59,7 @@ def starter(folder: Path, options: Options, may_replace: bool = False) -> Starte
         *_counts(report),
         _EXAMPLE,
     ]
-    return Starter(path, "\n".join(lines), f"{what_was_read(report)}\n{what_was_found(report)}")
+    return Starter(path, "\n".join(lines), "\n".join(summary_lines(report)))
 
 
 def _counts(report: Report) -> Iterator[str]:

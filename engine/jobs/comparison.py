@@ -5,20 +5,23 @@ as a change, and which kernel is which.
 """
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import fields, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from kernvet.engine.errors import KernvetError
-from kernvet.engine.findings import Comparison, Location, Report, Tree
-from kernvet.engine.paths import absolute
-from kernvet.engine.pipeline.auditing import summary_of
-from kernvet.engine.pipeline.selection import chosen_ids
+from kernvet.engine.findings import INCOMPLETE_READ, Comparison, Location, Report, Tree
+from kernvet.engine.git import checkout_of
+from kernvet.engine.paths import absolute, project_path
+from kernvet.engine.pipeline.auditing import comments_of, summary_of
+from kernvet.engine.pipeline.selection import TURNED_OFF, runnable_ids
 from kernvet.engine.pipeline.session import chosen_rules, load_program, open_session
 from kernvet.engine.project import Options, Project, locate
-from kernvet.engine.review.revisions import checkout_of, export
+from kernvet.engine.review.revisions import export
+from kernvet.engine.review.suppressions import Comment, Suppressions, suppress
 from kernvet.engine.rules.program import check_rules
+from kernvet.engine.rules.suppress import SuppressEntry
 
 _KERNEL_COUNTS = """
     len({f"{k.file.path}:{k.line}:{k.column}:{k.name}" for k in kernels if k.file.is_old}),
@@ -33,8 +36,8 @@ def compare(
     project = locate(new_place, options)
     ruleset = load_program(project).ruleset
     program = check_rules(replace(ruleset, rules=ruleset.diff_rules))
-    ids = chosen_ids(program.rules, select, ignore)
-    rules = chosen_rules(program, ids)
+    obstacles = {id_: TURNED_OFF for id_, rule in program.rules.items() if rule.is_off}
+    rules = chosen_rules(program, runnable_ids(program.rules, select, ignore, obstacles))
     old_root, new_root = _roots(old_place, new_place, project.root)
     old_tree, new_tree = (
         Tree(old, old_root, _is_revision(old)),
@@ -44,7 +47,10 @@ def compare(
         before = _side(project, old_tree, old_place, new_root, Path(scratch, "old"))
         after = _side(project, new_tree, new_place, new_root, Path(scratch, "new"))
         with open_session(after, program, previous=before) as session:
-            report = session.report(rules)
+            folder = project_path(new_root, project.root) + "/"
+            report = _unsuppressed(
+                session.report(rules), comments_of(session), ruleset.suppress, folder
+            )
             [(old_kernels, kernels)] = session.query(_KERNEL_COUNTS)
         contents = _contents(report, before.root, after.root)
     report = replace(report, root=new_root, kernels=kernels, rules=list(map(summary_of, rules)))
@@ -55,6 +61,17 @@ def compare(
         old_kernels=old_kernels,
         contents=contents,
     )
+
+
+def _unsuppressed(
+    report: Report, comments: Iterable[Comment], entries: Iterable[SuppressEntry], folder: str
+) -> Report:
+    """`*` stands for the rules of an audit, so it hides no change to an interface."""
+    named = [
+        replace(entry, rules=tuple(INCOMPLETE_READ if id_ == "*" else id_ for id_ in entry.rules))
+        for entry in entries
+    ]
+    return suppress(Suppressions(report, comments, named, folder), (), ())
 
 
 def _is_revision(name: str) -> bool:
@@ -96,7 +113,7 @@ def _side(project: Project, tree: Tree, place: Path, new_root: Path, scratch: Pa
 
     if tree.is_revision and (checkout := checkout_of(Path.cwd())):
         export(checkout, tree.name, on_disk(checkout))
-        # It marks where `.gitignore` files start to count, as in the checkout.
+        # No `.gitignore` above it counts.
         (on_disk(checkout) / ".git").mkdir()
     include = [own_headers(absolute(folder)) for folder in project.options.include]
     return replace(

@@ -36,13 +36,13 @@ _PARTLY_READ = "e.file.origin.path for e in problems if rule_of_problem(e) is No
 class Listing(NamedTuple):
     kernels: list[Signature]
     partial_files: int
-    """Those that were read only in part, and so may have more kernels."""
+    """Those that were not read in full, and so may have more kernels."""
 
     def warning(self) -> str | None:
         if not self.partial_files:
             return None
         return (
-            f"warning: {counted(self.partial_files, 'file')} could be read only in part, so kernels"
+            f"warning: {counted(self.partial_files, 'file')} could not be read in full, so kernels"
             " or types may be missing; `kernvet audit` says why"
         )
 

@@ -1,17 +1,45 @@
 """Makes the report of an audit: the rules' findings, less the suppressed, and what frames them."""
 
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from kernvet.engine.errors import KernvetError
-from kernvet.engine.findings import SEVERITIES, KernelSummary, Location, Report, RuleSummary
-from kernvet.engine.pipeline.selection import chosen_ids
+from kernvet.engine.findings import (
+    INCOMPLETE_READ,
+    SEVERITIES,
+    Finding,
+    KernelSummary,
+    Location,
+    Omission,
+    Report,
+    RuleSummary,
+)
+from kernvet.engine.pipeline import settings
+from kernvet.engine.pipeline.selection import TURNED_OFF, chosen_ids, runnable_ids
 from kernvet.engine.pipeline.session import Session, chosen_rules
-from kernvet.engine.review.suppressions import HELP, Suppressions, suppress
+from kernvet.engine.review import suppressions
+from kernvet.engine.review.fingerprints import digest
+from kernvet.engine.review.suppressions import Comment, Suppressions, suppress
+from kernvet.engine.review.wording import wording_of
 from kernvet.engine.rules.nodes import AllRows, Constant
 from kernvet.engine.rules.program import Program, Rule
+from kernvet.engine.rules.ruleset import RuleSet
 
-_COMMENTS = "(d.file.path, d.line, d.column, d.text, d.applies_to) for d in directives"
+_NO_DEVICE = "no device profile; pass --profile"
+_OWN_RULES = {
+    "suppression_severity": suppressions.HELP,
+    "setting_severity": {settings.UNUSED_SETTING: settings.HELP},
+}
+"""The help of the rules that are no queries, by the mapping that holds their severities."""
+
+_COMMENTS = """
+    (d.file.path, d.line, d.column, d.file.is_old, d.text, d.applies_to) for d in directives
+"""
+_ERRORS = """
+    (p.file.origin.path, p.file.variant, problem_text(p), p.file.path, p.line, p.column, p.function)
+    for p in problems if p.file.format == "opencl-c" and rule_of_problem(p) is None
+"""
 _KERNELS = "(k.file.path, k.line, k.column, k.label, k.name, k.file.variant"
 _LOCAL_BYTES = f"{_KERNELS}, local_bytes(k)) for k in kernels"
 _PARAMS = f"{_KERNELS}, p.index, p.spelling, p.name) for k in kernels for p in k.params"
@@ -22,26 +50,31 @@ def full_report(
     select: Collection[str] = (),
     ignore: Collection[str] = (),
     inventory: bool = False,
+    later_errors: bool = False,
 ) -> Report:
-    program = session.program
-    own = dict(_suppression_severities(program))
-    ids = chosen_ids([*program.rules, *HELP], select, ignore)
+    program, project = session.program, session.project
+    own = list(_own_rules(program))
+    known = [*program.rules, *(rule.id for rule in own)]
+    obstacles = _obstacles(session) | {r.id: TURNED_OFF for r in own if r.severity == "off"}
+    ids = runnable_ids(known, select, ignore, obstacles)
     rules = chosen_rules(program, ids)
+    report = session.report(rules)
     report = replace(
-        session.report(rules),
-        rules=[
-            *map(summary_of, rules),
-            *(RuleSummary(id_, own[id_], HELP[id_]) for id_ in own if id_ in ids),
+        report,
+        findings=_with_later_errors(report.findings, session) if later_errors else report.findings,
+        rules=[*(_worded(r, program.ruleset) for r in rules), *(r for r in own if r.id in ids)],
+        scope=[str(path) for path in project.paths],
+        unchecked=[
+            *report.unchecked,
+            *_not_run(chosen_ids(known, select, ignore), obstacles),
+            *settings.unused_options(project),
         ],
-        scope=[str(path) for path in session.project.paths],
     )
-    comments = dict.fromkeys(
-        (Location(*place), text, line) for *place, text, line in session.query(_COMMENTS)
+    report = _with_unused_settings(report, session)
+    excuses = Suppressions(report, comments_of(session), program.ruleset.suppress)
+    report = suppress(
+        excuses, [*known, *program.ruleset.diff_rules], ids - suppressions.HELP.keys()
     )
-    [(has_devices,)] = session.query("len(devices) > 0")
-    ran = {rule.id for rule in rules if has_devices or not _needs_devices(rule)}
-    suppressions = Suppressions(report, comments, program.ruleset.suppress)
-    report = suppress(suppressions, program.rules, ran)
     return _with_inventory(report, session) if inventory else report
 
 
@@ -54,20 +87,83 @@ def summary_of(rule: Rule) -> RuleSummary:
     return RuleSummary(rule.id, severity, " ".join(dict.fromkeys(helps)) or None)
 
 
-def _suppression_severities(program: Program) -> Iterator[tuple[str, str]]:
-    table = program.ruleset.mappings.get("suppression_severity")
-    for id_ in HELP:
-        severity = table.get(id_) if isinstance(table, dict) else None
-        if severity not in (*SEVERITIES, "off"):
-            choices = ", ".join(SEVERITIES)
-            raise KernvetError(f"`suppression_severity` must give {id_} {choices} or off")
-        if severity != "off":
-            yield id_, str(severity)
+def comments_of(session: Session) -> Collection[Comment]:
+    return dict.fromkeys(
+        (Location(path, line, column, is_old=is_old), text, applies_to)
+        for path, line, column, is_old, text, applies_to in session.query(_COMMENTS)
+    )
+
+
+def _worded(rule: Rule, ruleset: RuleSet) -> RuleSummary:
+    return summary_of(rule)._replace(wording=digest(*wording_of(rule.source, ruleset)))
+
+
+def _own_rules(program: Program) -> Iterator[RuleSummary]:
+    for mapping, helps in _OWN_RULES.items():
+        table = program.ruleset.mappings.get(mapping)
+        for id_, help_ in helps.items():
+            severity = table.get(id_) if isinstance(table, dict) else None
+            if severity not in (*SEVERITIES, "off"):
+                raise KernvetError(f"`{mapping}` must give {id_} {', '.join(SEVERITIES)} or off")
+            yield RuleSummary(id_, str(severity), help_)
+
+
+def _obstacles(session: Session) -> dict[str, str]:
+    """Why each rule that cannot run cannot."""
+    [(has_devices,)] = session.query("len(devices) > 0")
+    return {
+        id_: TURNED_OFF if rule.is_off else _NO_DEVICE
+        for id_, rule in session.program.rules.items()
+        if rule.is_off or (not has_devices and _needs_devices(rule))
+    }
 
 
 def _needs_devices(rule: Rule) -> bool:
-    sources = [clause.node for check in rule.checks.values() for clause in check.clauses]
-    return any(isinstance(source, AllRows) and source.row == "device" for source in sources)
+    return all(
+        any(isinstance(c.node, AllRows) and c.node.row == "device" for c in check.clauses)
+        for check in rule.checks.values()
+        if not check.is_off
+    )
+
+
+def _not_run(chosen: Collection[str], obstacles: Mapping[str, str]) -> Iterator[Omission]:
+    """A rule that is turned off was not chosen."""
+    if ids := sorted(id_ for id_ in chosen if obstacles.get(id_) == _NO_DEVICE):
+        yield Omission("rule", ids, _NO_DEVICE)
+
+
+def _with_unused_settings(report: Report, session: Session) -> Report:
+    unused = [
+        Finding(rule.id, str(rule.severity), message, at, rule.help)
+        for rule in report.rules
+        if rule.id == settings.UNUSED_SETTING
+        for message, at in settings.unused_settings(
+            session.project, session.program.ruleset, session.survey
+        )
+    ]
+    findings = sorted([*report.findings, *unused], key=Finding.sort_key) if unused else None
+    return replace(report, findings=findings or report.findings)
+
+
+def _with_later_errors(findings: list[Finding], session: Session) -> list[Finding]:
+    """Only a file's first error is a finding. A baseline must know the others too."""
+    if all(finding.rule != INCOMPLETE_READ for finding in findings):
+        return findings
+    by_unit = defaultdict(list)
+    for origin, variant, text, path, line, column, function in session.query(_ERRORS):
+        by_unit[origin, variant].append((Location(path, line, column, None, function), str(text)))
+    later: dict[Location, list[tuple[Location, str, str]]] = defaultdict(list)
+    for (first, first_text), *rest in by_unit.values():
+        later[first] += [(at, first_text, text) for at, text in rest]
+
+    def followed(first: Finding) -> Finding:
+        others = dict.fromkeys(
+            replace(first, at=at, message=first.message.replace(first_text, text))
+            for at, first_text, text in later[first.at]
+        )
+        return replace(first, later=tuple(others))
+
+    return [followed(f) if f.rule == INCOMPLETE_READ else f for f in findings]
 
 
 def _with_inventory(report: Report, session: Session) -> Report:

@@ -4,6 +4,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from kernvet.engine.readers import unsupported
+
 if TYPE_CHECKING:
     from kernvet.engine.ir.program import Unit
     from kernvet.engine.readers.source import Source
@@ -28,6 +30,7 @@ _PACKAGES = {
     "opencl-c": "opencl_c",
     "llvm-ir": "llvm_ir",
     "spirv": "spirv",
+    unsupported.FORMAT: "unsupported",
 }
 
 
@@ -41,6 +44,11 @@ def read(format_: str, source: "Source") -> "Unit":
     from kernvet.engine.readers.directives import find_directives
     from kernvet.engine.readers.impostors import impostor
 
+    if format_ == unsupported.FORMAT:
+        language = unsupported.LANGUAGES[source.path.suffix.lower()]
+        problem = Problem(f"kernvet does not read {language}", Place())
+        problem.cause, problem.subject = "unsupported-language", language
+        return Unit(problems=[problem])
     if cause := impostor(source.data):
         return Unit(problems=[Problem(cause, Place())])
     unit: Unit = load(format_).read(source)

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Final
 
 from kernvet.engine.findings import Finding, Report
-from kernvet.engine.reports.summary import what_was_found, what_was_read
+from kernvet.engine.reports.summary import summary_lines
 from kernvet.engine.reports.terminal import PLAIN, Terminal
 
 FORMATS: Final = ("text", "concise", "json", "sarif", "junit", "html")
@@ -28,8 +28,7 @@ def render(
 def asides(format_: str, report: Report, is_filed: bool) -> Iterator[str]:
     """What a person should be told beside a report that they will not see, or that lacks it."""
     if is_filed or format_ == "concise":
-        yield what_was_read(report)
-        yield what_was_found(report)
+        yield from summary_lines(report)
     if format_ == "sarif":
         from kernvet.engine.reports.sarif import omission
 

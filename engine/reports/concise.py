@@ -12,7 +12,8 @@ def one_line(report: Report, finding: Finding, terminal: Terminal) -> str:
     verdict = terminal.paint(f"{finding.severity}:", finding.severity)
     rule = terminal.paint(f"[{finding.rule}]", "dim")
     where = terminal.paint(place(report, finding.at))
-    return f"{where}: {verdict} {terminal.paint(finding.message)} {rule}"
+    reason = f" ({finding.help})" if finding.severity == "undecided" and finding.help else ""
+    return f"{where}: {verdict} {terminal.paint(finding.message + reason)} {rule}"
 
 
 def place(report: Report, at: Location) -> str:

@@ -12,7 +12,7 @@ from string import Template
 
 from kernvet.engine.findings import Location, Report
 from kernvet.engine.reports.concise import place
-from kernvet.engine.reports.summary import what_was_found, what_was_read
+from kernvet.engine.reports.summary import what_was_found, what_was_left, what_was_read
 from kernvet.engine.reports.terminal import harmless
 from kernvet.engine.review.excerpts import Excerpts
 
@@ -55,6 +55,7 @@ def _data(report: Report) -> dict[str, object]:
     return {
         "title": report.root.name,
         "summary": f"{what_was_read(report)} {what_was_found(report)}",
+        "unchecked": list(map(harmless, what_was_left(report))),
         "files": report.files,
         "findings": findings,
         "helps": list(helps),

@@ -12,10 +12,12 @@ def render(report: Report) -> str:
         "version": 1,
         "findings": _findings(report, report.findings),
         "undecided": _findings(report, report.undecided),
+        "unchecked": [omission._asdict() for omission in report.unchecked],
         "summary": {
             "files": report.files,
             "formats": report.formats,
             "partial_files": report.partial_files,
+            "unread_files": report.unread_files,
             "kernels": report.kernels,
             "launches": report.launches,
             "undecided": len(report.undecided),
@@ -38,7 +40,7 @@ def _findings(report: Report, findings: Sequence[Finding]) -> list[dict[str, obj
             "related": [_location(report, location) for location in finding.related],
             "fingerprint": fingerprint,
         }
-        for finding, fingerprint in zip(findings, fingerprints(findings), strict=True)
+        for finding, fingerprint in zip(findings, fingerprints(report, findings), strict=True)
     ]
 
 

@@ -1,14 +1,19 @@
 """Findings as JUnit XML: a suite for each rule, and in it a failed test for each finding.
 
-A rule that found nothing has one test that passed. An undecided row is a skipped test.
+A rule that found nothing has one test that passed. An undecided row is a skipped test, and so
+is all that was not checked.
 """
 
 from collections import Counter
+from dataclasses import replace
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from kernvet.engine.findings import Finding, Report
 from kernvet.engine.reports.concise import place
+from kernvet.engine.reports.summary import gaps
 from kernvet.engine.reports.terminal import harmless
+
+_UNCHECKED = "not checked"
 
 
 def render(report: Report) -> str:
@@ -21,6 +26,13 @@ def render(report: Report) -> str:
             number = names[finding.rule, name]
             name += f" #{number}" * (number > 1)
             cases.setdefault(finding.rule, []).append(_case(report, finding, name, outcome))
+    for omission in report.unchecked:
+        for id_ in omission.names if omission.kind == "rule" else ():
+            cases[id_] = [_skipped(id_, "not run", omission.reason)]
+    if left := list(
+        gaps(replace(report, unchecked=[o for o in report.unchecked if o.kind != "rule"]))
+    ):
+        cases[_UNCHECKED] = [_skipped(_UNCHECKED, text, text) for text in left]
     suites = Element("testsuites", name="kernvet")
     for rule, found in sorted(cases.items()):
         suite = SubElement(suites, "testsuite", name=harmless(rule))
@@ -31,6 +43,12 @@ def render(report: Report) -> str:
         group.set("errors", "0")
     indent(suites)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(suites, "unicode")}\n'
+
+
+def _skipped(suite: str, name: str, reason: str) -> Element:
+    case = Element("testcase", name=harmless(name), classname=harmless(suite))
+    SubElement(case, "skipped", message=harmless(reason))
+    return case
 
 
 def _case(report: Report, finding: Finding, name: str, outcome: str) -> Element:

@@ -14,8 +14,9 @@ from typing import Final
 from urllib.parse import quote
 
 from kernvet.engine.findings import SEVERITIES, Finding, Location, Report, RuleSummary
+from kernvet.engine.git import checkout_of
+from kernvet.engine.reports.summary import gaps
 from kernvet.engine.review.fingerprints import fingerprints
-from kernvet.engine.review.revisions import checkout_of
 
 MOST_RESULTS: Final = 25_000
 """GitHub refuses a run with more."""
@@ -50,8 +51,7 @@ class _Run:
         self.uri = cache(self._uri)
 
     def json(self) -> Json:
-        left_out = omission(self.report)
-        notices = [{"level": "warning", "message": {"text": left_out}}] if left_out else []
+        notices = list(self.notices())
         rules = list(map(_rule, self.rules.values()))
         return {
             "tool": {"driver": {"name": "kernvet", "version": version("kernvet"), "rules": rules}},
@@ -60,10 +60,24 @@ class _Run:
             "results": list(self.results()),
         }
 
+    def notices(self) -> Iterator[Json]:
+        """An undecided row is no result, since GitHub would open an alert for it."""
+        if left_out := omission(self.report):
+            yield {"level": "warning", "message": _message(left_out)}
+        for gap in gaps(self.report):
+            yield {"level": "note", "message": _message(gap)}
+        for row in self.report.undecided[:MOST_RESULTS]:
+            yield {
+                "level": "note",
+                "message": _message(f"Undecided: {row.message}\n{row.help or ''}".rstrip()),
+                "associatedRule": {"id": row.rule},
+                "locations": [self.location(row.at)],
+            }
+
     def results(self) -> Iterator[Json]:
         findings = self.report.findings
         ranked = sorted(range(len(findings)), key=lambda i: -SEVERITIES.index(findings[i].severity))
-        prints = list(fingerprints(findings))
+        prints = list(fingerprints(self.report, findings))
         for index in sorted(ranked[:MOST_RESULTS]):
             yield self.result(findings[index], prints[index])
 
@@ -81,8 +95,8 @@ class _Run:
             "message": _message(finding.message + f"\n{finding.help}" * bool(is_own_help)),
             "locations": [self.location(finding.at)],
             **({"relatedLocations": related} if related else {}),
-            # The one key that GitHub reads.
-            "partialFingerprints": {"primaryLocationLineHash": fingerprint},
+            # GitHub's upload action adds its `primaryLocationLineHash`, and warns of any other.
+            "partialFingerprints": {"kernvet/v2": fingerprint},
         }
 
     def location(self, at: Location) -> Json:

@@ -1,7 +1,7 @@
 """The counts that close a report."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from kernvet.engine.findings import SEVERITIES, Comparison, Finding, Report
 
@@ -17,6 +17,7 @@ def by_severity(findings: Iterable[Finding]) -> str:
 
 def what_was_read(report: Report) -> str:
     partial = f", {report.partial_files:,} only in part" if report.partial_files else ""
+    partial += f", {report.unread_files:,} not at all" if report.unread_files else ""
     kernels = counted(report.kernels, "kernel")
     if isinstance(report, Comparison):
         old, new = report.old, report.new
@@ -25,6 +26,21 @@ def what_was_read(report: Report) -> str:
     formats = ", ".join(f"{count:,} {name}" for name, count in report.formats.items())
     launches = counted(report.launches, "launch", "launches")
     return f"Read {counted(report.files, 'file')} ({formats}){partial}: {kernels}, {launches}."
+
+
+def what_was_left(report: Report) -> list[str]:
+    return list(map(str, report.unchecked))
+
+
+def gaps(report: Report) -> Iterator[str]:
+    """All that was not checked, for the formats that have no summary."""
+    if report.partial_files or report.unread_files:
+        yield what_was_read(report)
+    yield from what_was_left(report)
+
+
+def summary_lines(report: Report) -> list[str]:
+    return [*what_was_left(report), what_was_read(report), what_was_found(report)]
 
 
 def what_was_found(report: Report) -> str:

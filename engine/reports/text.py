@@ -12,7 +12,13 @@ from unicodedata import combining, east_asian_width
 
 from kernvet.engine.findings import SEVERITIES, Finding, Location, Report
 from kernvet.engine.reports.concise import one_line, place
-from kernvet.engine.reports.summary import by_severity, counted, what_was_found, what_was_read
+from kernvet.engine.reports.summary import (
+    by_severity,
+    counted,
+    what_was_found,
+    what_was_left,
+    what_was_read,
+)
 from kernvet.engine.reports.terminal import PLAIN, Terminal
 from kernvet.engine.review.excerpts import Excerpt, Excerpts
 
@@ -50,6 +56,7 @@ class _Writer:
             yield from self.counts(
                 [(n, path, "dim") for path, n in files.most_common(_WORST_FILES)]
             )
+        yield from (self.paint(line, "dim") for line in what_was_left(report))
         yield self.paint(what_was_read(report))
         yield self.paint(what_was_found(report), "bold" if report.findings else "good")
 

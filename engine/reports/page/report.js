@@ -93,6 +93,7 @@ function showHeader() {
   document.title = `kernvet: ${report.title}`;
   $("#title").textContent = report.title;
   $("#summary").textContent = report.summary;
+  $("#unchecked").append(...report.unchecked.map((line) => element("p", { className: "faint" }, line)));
   const total = (count, label, className = "") =>
     element("div", { className }, element("b", {}, number(count)), label);
   for (const severity of SEVERITIES) {
