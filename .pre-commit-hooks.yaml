@@ -5,4 +5,4 @@
   entry: kernvet audit
   # A change to one file can cause a finding in another, and unchanged files are cached.
   pass_filenames: false
-  files: (?i)\.(mlir|cir|cl|opencl|ocl|ll|spv|spvasm(32|64)?|h|clh|inc)$|(^|/)kernvet\.yaml$
+  files: (?i)\.(mlir|cir|cl|opencl|ocl|ll|spv|spvasm(32|64)?|h|clh|inc)$|(^|/)kernvet\.ya?ml$

@@ -117,6 +117,8 @@ mappings:
 
   # How a suppression is reported that names no rule, or that hides nothing.
   suppression_severity: {unknown-suppression: error, unused-suppression: warning}
+  # That of findings about rules files and settings that had no effect.
+  setting_severity: {unused-setting: warning}
 
   # The errors of clang that a rule reports as its own, by a regular expression for their text.
   # incomplete-read takes the rest. kernel-param takes only those about a kernel's signature.
@@ -195,16 +197,30 @@ rules:
     require: false
     cases:
       part:
-        where: p.file.format != "opencl-c"
+        where: >-
+          rule_of_problem(p) is None and (p.file.format != "opencl-c" or is_wholly_unread(p.file.origin))
         message: "this was not audited: {p.message}"
         help: Mend the text, or leave the file out with `exclude` in kernvet.yaml.
       opencl-c:
         # One error leads to many, so only the first is reported.
-        where: p.file.format == "opencl-c" and p == first_unread(p.file.origin)
+        where: >-
+          p.file.format == "opencl-c" and p == first_unread(p.file.origin)
+          and not is_wholly_unread(p.file.origin)
         message: "this file was audited only in part: {problem_text(p)}"
         help: >-
           Say how the host builds it, with -D, -I and --std or under `sources` in kernvet.yaml,
           where `prelude` names the files that the host puts before it.
+
+  not-audited:
+    severity: note
+    for: p in problems
+    require: false
+    cases:
+      language:
+        # An audit holds one file of each such language.
+        where: p.cause == "unsupported-language"
+        message: "kernvet does not read {p.subject}, so no file in that language was audited"
+        help: Compile them to SPIR-V or to LLVM IR as text and audit that, or `exclude` them.
 
   unmapped-memory-space:
     for: m in modules, o in m.ops
@@ -496,6 +512,7 @@ diff:
     # What the old tree already lacked must not fail every later diff.
     severity: error if not f.is_old and twin_file(f) and not unread_part(twin_file(f)) else warning
     for: f in files
+    at: unread_part(f)
     where: not f.is_header and not (f.is_old and twin_file(f) and unread_part(twin_file(f)))
     require: unread_part(f) is None
     message: "this was compared only in part: {problem_text(unread_part(f))}"

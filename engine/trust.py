@@ -6,7 +6,7 @@ Reports quote what was read. An `#include` or a link must not get a CI job's cre
 import os
 from pathlib import Path
 
-_SOURCE_SUFFIXES = frozenset(
+SOURCE_SUFFIXES = frozenset(
     """.c .cc .cir .cl .clh .clcpp .cpp .cu .cuh .def .h .hh .hpp .hxx .inc .incl .inl .ll .mlir
     .ocl .opencl .spv .spvasm .spvasm32 .spvasm64 .tpl""".split()
 )
@@ -20,7 +20,7 @@ def is_source(path: str | Path, beside: Path) -> bool:
         target, folder = Path(path).resolve(), beside.parent.resolve()
     except (OSError, RuntimeError):
         return False
-    if target.suffix.lower() in _SOURCE_SUFFIXES:
+    if target.suffix.lower() in SOURCE_SUFFIXES:
         return True
     is_below = target.is_relative_to(folder)
     return is_below and not any(part.startswith(".") for part in target.relative_to(folder).parts)

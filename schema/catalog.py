@@ -81,6 +81,9 @@ _FILE = {
     "is_old": Field(BOOL, "In a diff, whether it is of the old tree.", table="audit_files"),
     "origin": Field(row("file"), "The file that includes it, or else itself.", "unit_id"),
     "is_header": Field(BOOL, "Whether it was read because another file includes it."),
+    "is_supported": Field(
+        BOOL, "Whether kernvet reads its language.", definition="has_supported_format"
+    ),
 }
 
 _MODULE_FIELDS = {
@@ -302,8 +305,10 @@ _PROBLEM = {
     "message": Field(TEXT, "What went wrong."),
     "function": _IN_FUNCTION,
     "param": Field(optional(row("param")), "The parameter that it is about.", "param_id"),
-    "cause": Field(optional(word("cause")), "`undefined-name` or `missing-header`, if it is one."),
-    "subject": Field(optional(TEXT), "That name or header."),
+    "cause": Field(
+        optional(word("cause")), "`undefined-name`, `missing-header` or `unsupported-language`."
+    ),
+    "subject": Field(optional(TEXT), "That name, header or language."),
     **_PLACE,
 }
 
@@ -360,7 +365,7 @@ ROWS: Final = {
 }
 
 COLLECTIONS: Final = {
-    "files": Collection("file", "The files that were read."),
+    "files": Collection("file", "The files that were read.", "is_supported"),
     "modules": Collection("module", "All modules, at any depth."),
     "functions": Collection("function", "All functions, declarations too."),
     "kernels": Collection("function", "The functions that are kernels.", "is_kernel"),

@@ -10,7 +10,7 @@ from kernvet.engine.backend.memory import allocated
 from kernvet.engine.backend.targets.opencl import OpenCL
 from kernvet.engine.backend.targets.vulkan import Vulkan
 from kernvet.engine.backend.values import Unsupported
-from kernvet.engine.errors import KernvetError
+from kernvet.engine.errors import op_error
 from kernvet.engine.ir.attributes import Symbol
 from kernvet.engine.ir.interface import Binary, KernelInterface
 from kernvet.engine.ir.program import Function
@@ -29,9 +29,7 @@ def compile_module(path: str, kernels: Sequence[Function], derived: Derived) -> 
         except (Unsupported, Unencodable) as error:
             op = error.op if isinstance(error, Unsupported) else None
             place, name = (op.place, op.name) if op else (kernel.place, kernel.op)
-            raise KernvetError(
-                f"{path}:{place.line}:{place.column}: cannot lower '{name}': {error}"
-            ) from None
+            raise op_error("lower", name, error, path, place.line, place.column) from None
     data = compilation.builder.finish()
     return Binary(path, module.name or "module", derived.target, data, tuple(interfaces))
 

@@ -76,8 +76,8 @@ def _compile_file(finder: ModuleFinder, name: str | None, path: Path) -> list[_O
 
 
 def _chosen(project: Project, name: str | None, outcomes: Sequence[_Outcome]) -> list[Emitted]:
-    if errors := [str(each) for each in outcomes if isinstance(each, KernvetError)]:
-        raise KernvetError("\n".join(errors))
+    if errors := [each for each in outcomes if isinstance(each, KernvetError)]:
+        raise KernvetError("\n".join(map(str, errors)), **vars(errors[0]))
     if emitted := [each for each in outcomes if isinstance(each, Emitted)]:
         return emitted
     if others := ", ".join(each.label for each in outcomes if isinstance(each, _Skipped)):

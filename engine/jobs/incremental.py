@@ -8,6 +8,7 @@ from collections.abc import Collection
 
 from kernvet.engine.findings import Report
 from kernvet.engine.pipeline.memo import REPORT, Memo, inputs_digest
+from kernvet.engine.pipeline.settings import unused_options, unused_settings
 from kernvet.engine.pipeline.snapshot import open_snapshot
 from kernvet.engine.project import Project
 from kernvet.engine.rules.loading import load_rules
@@ -18,16 +19,20 @@ def audit(
     select: Collection[str] = (),
     ignore: Collection[str] = (),
     inventory: bool = False,
+    later_errors: bool = False,
 ) -> Report:
     ruleset = load_rules(project.rules_path, project.options.profiles)
     if ruleset.mistakes:
         from kernvet.engine.rules.program import check_rules
 
         check_rules(ruleset)
-    inputs = inputs_digest(
-        ruleset, project.options.target, sorted(select), sorted(ignore), inventory
-    )
     with open_snapshot(project, ruleset) as snapshot:
+        inputs = inputs_digest(
+            *(ruleset, project.options.target, sorted(select), sorted(ignore), inventory),
+            later_errors,
+            *(snapshot.survey.omissions(), list(unused_options(project))),
+            list(unused_settings(project, ruleset, snapshot.survey)),
+        )
         if snapshot.is_stored:
             memo = Memo(snapshot.driver, snapshot.record())
             if report := memo.recall(REPORT, inputs, Report):
@@ -39,6 +44,6 @@ def audit(
 
         with session_over(snapshot, check_rules(ruleset)) as session:
             carry_over(session, snapshot.digests)
-            report = full_report(session, select, ignore, inventory)
+            report = full_report(session, select, ignore, inventory, later_errors)
             session.memo.remember(REPORT, inputs, report)
         return report

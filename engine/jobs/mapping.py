@@ -50,7 +50,9 @@ def map_file(project: Project) -> Mapped:
         mapped = whole[: len(whole) - len(text)] + _rewritten(text, facts, target_at)
     except Unmappable as error:
         line = Lines(as_read(text)).place(error.start).line
-        raise KernvetError(f"{shown_path(path)}:{line}: {error.message}") from None
+        raise KernvetError(
+            f"{shown_path(path)}:{line}: {error.message}", shown_path(path), line
+        ) from None
     is_stated = project.options.target or program.ruleset.target or any(facts.is_stated.values())
     return Mapped(mapped.encode(errors="surrogateescape"), None if is_stated else "vulkan")
 

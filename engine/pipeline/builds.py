@@ -16,7 +16,11 @@ _NO_GROUP = SourceGroup(())
 
 
 class Builds:
-    def __init__(self, project: Project, groups: Sequence[SourceGroup]) -> None:
+    def __init__(
+        self, project: Project, groups: Sequence[SourceGroup], preludes_are_optional: bool = False
+    ) -> None:
+        """The old side of a diff has the new one's settings, and may be from before a prelude."""
+        self.preludes_are_optional = preludes_are_optional
         self.root = project.root
         self.groups = [(compile_globs(group.globs), group) for group in groups]
         self.include = tuple(str(absolute(folder)) for folder in project.options.include)
@@ -49,6 +53,8 @@ class Builds:
         """A file that is itself in the list gets only those before it."""
         listed = (self._path(written, source) for written in group.prelude)
         files = list(takewhile(lambda file: file != source, listed))
+        if self.preludes_are_optional:
+            files = [file for file in files if file.is_file()]
         for file in files:
             if not file.is_file():
                 raise KernvetError(

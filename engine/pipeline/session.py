@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.findings import Finding, Report
+from kernvet.engine.pipeline.discovery import Survey
 from kernvet.engine.pipeline.memo import Memo, inputs_digest
 from kernvet.engine.pipeline.snapshot import Snapshot, open_snapshot
 from kernvet.engine.project import Project
@@ -24,6 +25,8 @@ from kernvet.engine.store.driver import Driver
 
 _SUMMARY = """
     len({p.file.origin.path for p in problems if rule_of_problem(p) is None}),
+    len({p.file.origin.path for p in problems
+         if rule_of_problem(p) is None and is_wholly_unread(p.file.origin)}),
     len({f"{k.file.path}:{k.line}:{k.column}:{k.label}:{k.name}" for k in kernels}),
     len(launches)
 """
@@ -33,13 +36,17 @@ _SUMMARY = """
 class Session:
     project: Project
     program: Program
-    files: Mapping[Path, str]
+    survey: Survey
     driver: Driver
     evaluator: Evaluator
     new_evaluator: Callable[[], Evaluator]
     memo: Memo
     context: str
     """A hash of all that any rule may use, beside the units."""
+
+    @property
+    def files(self) -> Mapping[Path, str]:
+        return self.survey.supported
 
     @property
     def connection(self) -> Connection:
@@ -71,15 +78,17 @@ class Session:
             undecided.update(verdicts.undecided)
             if progress := self.project.options.progress:
                 progress("Checking", done, len(rules))
-        [(partial_files, kernels, launches)] = self.query(_SUMMARY)
+        [(faulty_files, unread_files, kernels, launches)] = self.query(_SUMMARY)
         return Report(
             self.project.root,
             sorted(findings, key=Finding.sort_key),
             sorted(undecided, key=Finding.sort_key),
             dict(sorted(Counter(self.files.values()).items())),
-            partial_files,
+            faulty_files - unread_files,
             kernels,
             launches,
+            unread_files=unread_files,
+            unchecked=self.survey.omissions(),
         )
 
 
@@ -119,7 +128,7 @@ def session_over(
     with snapshot.selected() as audit_id:
         driver, memo = snapshot.driver, Memo(snapshot.driver, audit_id)
         new = partial(Evaluator, driver.connection, program, settings, ruleset.devices)
-        yield Session(project, program, snapshot.files, driver, new(), new, memo, context)
+        yield Session(project, program, snapshot.survey, driver, new(), new, memo, context)
     memo.save(program.rules)
 
 

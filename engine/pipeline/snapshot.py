@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from pathlib import Path
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.hashing import number
 from kernvet.engine.pipeline.builds import Builds
-from kernvet.engine.pipeline.discovery import find_files, nothing_found
+from kernvet.engine.pipeline.discovery import Survey, nothing_found, survey
 from kernvet.engine.pipeline.inputs import Input, content_of, header_digest, headers_match
 from kernvet.engine.project import Project
+from kernvet.engine.readers import unsupported
 from kernvet.engine.rules.ruleset import RuleSet
 from kernvet.engine.store import audits, units
 from kernvet.engine.store.database import Database, open_database
@@ -22,9 +22,9 @@ _ATTEMPTS = 5
 
 class Snapshot:
     def __init__(
-        self, project: Project, files: dict[Path, str], inputs: Sequence[Input], database: Database
+        self, project: Project, found: Survey, inputs: Sequence[Input], database: Database
     ) -> None:
-        self.project, self.files, self.inputs = project, files, inputs
+        self.project, self.survey, self.inputs = project, found, inputs
         self.database, self.driver = database, database.driver
         self.workers = ExitStack()
         self.digests: dict[int, str] = {}
@@ -116,25 +116,23 @@ def open_snapshot(
     project: Project, ruleset: RuleSet, previous: Project | None = None
 ) -> Iterator[Snapshot]:
     """Workers are reading when this returns. `previous` is the old side of a comparison."""
-    files, inputs = _inputs(project, ruleset, is_old=False)
+    found, inputs = _inputs(project, ruleset, is_old=False)
     if previous:
         inputs += _inputs(previous, ruleset, is_old=True)[1]
-    if not inputs:
-        raise nothing_found(project.paths)
+    if all(input_.format == unsupported.FORMAT for input_ in inputs):
+        raise nothing_found(project.paths, found.omissions())
     with open_database(project.database) as database:
-        snapshot = Snapshot(project, files, inputs, database)
+        snapshot = Snapshot(project, found, inputs, database)
         with snapshot.workers:
             snapshot.start()
             yield snapshot
 
 
-def _inputs(
-    project: Project, ruleset: RuleSet, is_old: bool
-) -> tuple[dict[Path, str], list[Input]]:
-    files = find_files(project.paths, project.root, ruleset.exclude)
-    builds = Builds(project, ruleset.sources)
-    return files, [
+def _inputs(project: Project, ruleset: RuleSet, is_old: bool) -> tuple[Survey, list[Input]]:
+    found = survey(project.paths, project.root, ruleset.exclude)
+    builds = Builds(project, ruleset.sources, preludes_are_optional=is_old)
+    return found, [
         Input(path, project.root, format_, build, is_old)
-        for path, format_ in files.items()
+        for path, format_ in found.files.items()
         for build in dict.fromkeys(builds.of(path, format_))
     ]

@@ -93,7 +93,8 @@ class RulesError(KernvetError):
         self.diagnostics = sorted(
             set(diagnostics), key=lambda d: (d.span.path, d.span.start, d.message)
         )
-        super().__init__("\n\n".join(map(str, self.diagnostics)))
+        first = next(((d.span.path, d.span.line, d.span.column) for d in self.diagnostics), ())
+        super().__init__("\n\n".join(map(str, self.diagnostics)), *first)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from typing import Final
 
 from yaml import MappingNode, Node, SequenceNode
 
+from kernvet.engine.findings import INCOMPLETE_READ
 from kernvet.engine.rules.diagnostics import Mistake, Text, collecting, suggestion
 from kernvet.engine.rules.document import Document
 from kernvet.engine.rules.profiles import builtin_profiles, load_profile
@@ -43,7 +44,9 @@ def load_rules(path: Path | None, profiles: Iterable[str | os.PathLike[str]] = (
     loader = _Loader()
     for builtin in *sorted(HELPERS.glob("*.yaml")), BUILTIN:
         loader.merge(builtin, ())
-    builtin_rules, loader.result.rules = loader.result.rules, {}
+    builtin_rules = loader.result.rules
+    # Even `extends: []` keeps it: no rule sees what was not read.
+    loader.result.rules = {INCOMPLETE_READ: builtin_rules[INCOMPLETE_READ]}
     loader.builtin_rules = builtin_rules
     loader.result.builtin_mappings = tuple(loader.result.mappings)
     if path is None:
@@ -68,6 +71,7 @@ class _Loader:
         self.result.rules = self.builtin_rules | self.result.rules
 
     def merge(self, path: Path, extenders: tuple[Path, ...]) -> None:
+        self.result.files.append(path)
         document = Document(path, self.result.mistakes)
         with document.collecting():
             entries = document.entries(document.root, ["extends", *SECTIONS])

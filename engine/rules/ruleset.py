@@ -57,6 +57,7 @@ class SourceGroup:
     prelude: tuple[str, ...] = ()
     std: tuple[str, ...] = ()
     defines: tuple[tuple[tuple[str, str], ...], ...] = ()
+    span: Span | None = None
 
 
 @dataclass(slots=True)
@@ -64,6 +65,8 @@ class RuleSet:
     """A rules file, with all that it extends merged in."""
 
     path: Path | None = None
+    files: list[Path] = field(default_factory=list)
+    """All that were merged."""
     target: str | None = None
     exclude: list[str] = field(default_factory=list)
     sources: list[SourceGroup] = field(default_factory=list)

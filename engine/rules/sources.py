@@ -32,6 +32,7 @@ def _group(document: Document, node: Node) -> SourceGroup:
         tuple(_line(document, item) for item in items("prelude")),
         tuple(document.choice(item, STANDARDS, "std") for item in items("std")),
         tuple(_macros(document, item) for item in items("defines")),
+        span=document.span(node),
     )
 
 

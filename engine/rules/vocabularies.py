@@ -14,9 +14,9 @@ _FROM_GRAMMAR = {
 }
 _OWN: dict[str, Collection[str]] = {
     "access": ("read_only", "write_only", "read_write"),
-    "cause": ("undefined-name", "missing-header"),
+    "cause": ("undefined-name", "missing-header", "unsupported-language"),
     "environment": ("target_env", "requires"),
-    "format": ("mlir", "cir", "opencl-c", "llvm-ir", "spirv"),
+    "format": ("mlir", "cir", "opencl-c", "llvm-ir", "spirv", "unsupported"),
     "kind": (
         "array atomic bool complex enum event float function image index int matrix memref opaque "
         "pipe pointer queue sampler struct tensor tuple union vector void"

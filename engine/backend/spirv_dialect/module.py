@@ -15,7 +15,7 @@ from kernvet.engine.backend.spirv_dialect.refusal import (
 )
 from kernvet.engine.backend.spirv_dialect.symbols import DECLARING, Symbols
 from kernvet.engine.backend.spirv_dialect.types import Types
-from kernvet.engine.errors import KernvetError
+from kernvet.engine.errors import op_error
 from kernvet.engine.ir.attributes import Symbol
 from kernvet.engine.ir.interface import Binary, KernelInterface, Parameter
 from kernvet.engine.ir.program import Function, Module, Op, Region
@@ -35,7 +35,7 @@ def serialise(path: str, module: Module) -> Binary:
         name, place, reason = refusal.op.name, refusal.op.place, str(refusal)
     except Unencodable as error:
         name, place, reason = module.op, module.place, str(error)
-    raise KernvetError(f"{path}:{place.line}:{place.column}: cannot serialise '{name}': {reason}")
+    raise op_error("serialise", name, reason, path, place.line, place.column)
 
 
 class _ModuleWriter:

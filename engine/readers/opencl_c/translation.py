@@ -96,6 +96,7 @@ class Translation:
             raise KernvetError("clang crashed on it")
         self.errors = errors_of(self.handle)
         self._headers: dict[int, str | None] = {}
+        self._wide_lines: dict[int, list[bytes]] = {}
         self._contents: dict[int, bytes] = {}
 
     def __enter__(self) -> Self:
@@ -129,7 +130,15 @@ class Translation:
 
     def place(self, location: clang.Location) -> Place:
         file, line, column = clang.position(location)
-        return Place(line, column, self.header(file)) if file else Place()
+        if not file:
+            return Place()
+        if file not in self._wide_lines:
+            text = clang.contents(self.handle, file)
+            self._wide_lines[file] = [] if text.isascii() else text.splitlines()
+        # clang counts bytes, and a place counts characters.
+        for written in self._wide_lines[file][line - 1 : line]:
+            column = len(written[: column - 1].decode("utf-8-sig", errors="replace")) + 1
+        return Place(line, column, self.header(file))
 
     def place_of(self, cursor: clang.Cursor) -> Place:
         return self.place(clang.location(cursor))

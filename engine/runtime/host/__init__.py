@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernvet.engine.errors import KernvetError
+from kernvet.engine.errors import op_error
 from kernvet.engine.ir.program import Function, Op, Unit
 from kernvet.engine.runtime.code import KernelCode
 from kernvet.engine.runtime.host import dialects
@@ -50,7 +50,5 @@ def run_function(
                 machine.write(f"{value}\n" if isinstance(value, int) else f"{value:e}\n")
     except Fault as fault:
         place, name = (fault.op.place, fault.op.name) if fault.op else (entry.place, entry.op)
-        raise KernvetError(
-            f"{path}:{place.line}:{place.column}: cannot run '{name}': {fault}"
-        ) from None
+        raise op_error("run", name, fault, path, place.line, place.column) from None
     return Finished("".join(printed), machine.device_name, machine.times)
