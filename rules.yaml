@@ -159,6 +159,9 @@ define:
     "Function" if v.op in ["alloca", "cir.alloca"] or v.op == "memref.alloca" and v.pointer.memory_space is None
     else class_in(v.pointer, v.module)
   variable_space(v): space_of_class[v.storage_class] or v.pointer.space
+  accessed_space(o): >-
+    o.variable.space if known(o.variable) and o.variable
+    else space_of_class[class_in(o.pointer, o.module)] or o.pointer.space
   is_kernel(f): >-
     f.execution_model is not None or kernel_op[f.op] or kernel_convention[f.calling_convention]
     or any(kernel_attribute[name] for name in f.attrs)
@@ -311,8 +314,9 @@ rules:
     help: The two contradict each other. Keep one.
 
   psb-alignment:
-    for: o in ops
-    where: is_physical_access(o)
+    for: m in modules, o in m.ops
+    at: o
+    where: may_have_physical_pointers(m) and is_physical_access(o)
     require: alignment(o) > 0 and alignment(o) & (alignment(o) - 1) == 0
     message: >-
       {o.name} goes through a PhysicalStorageBuffer pointer

@@ -35,10 +35,10 @@ def audit(
 
     `inventory` also lists the kernels, and `later_errors` fills `Finding.later`.
     """
-    from kernvet.engine.jobs import incremental
+    from kernvet.engine.pipeline import auditing
 
     project = locate(paths, Options(**options))
-    return incremental.audit(project, as_list(select), as_list(ignore), inventory, later_errors)
+    return auditing.audit(project, as_list(select), as_list(ignore), inventory, later_errors)
 
 
 def diff(

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-REVISION: Final = "0001"
+REVISION: Final = "0002"
 """The newest revision in `migrations/`, which `tables` agrees with."""
 
 UNIT_SPAN: Final = 2**28

@@ -1,4 +1,8 @@
-"""What rules can name: the collections, and the fields of their rows."""
+"""What rules can name: the collections, and the fields of their rows.
+
+This is the one declaration of a fact. Its column, the way that it is filled from the IR, and its
+line in the docs all follow from it.
+"""
 
 from typing import Final
 
@@ -22,12 +26,27 @@ _TYPE = uncertain(row("type"))
 _FUNCTION, _MODULE = row("function"), row("module")
 _SPACE, _STORAGE_CLASS = optional(word("space")), optional(word("storage class"))
 _TYPES = listed(_TYPE, Listing("type_lists", "list_id", "type_id"))
-_OPERANDS = listed(row("operand"), Listing("type_lists", "list_id"))
 _NUMBERS = listed(uncertain(INT), Listing("value_lists", "list_id", "number"))
 
 
 def _words(item: ValueType = TEXT) -> ValueType:
     return listed(item, Listing("value_lists", "list_id", "text"))
+
+
+def _rows(name: str) -> ValueType:
+    return listed(row(name), Listing("value_lists", "list_id", "number"))
+
+
+def _type(doc: str, column: str = "type_id", attribute: str | None = None) -> Field:
+    unread = "a type could not be read, so mend the errors of its file, or define its macros"
+    return Field(_TYPE, doc, column, attribute=attribute, unknown_when=unread)
+
+
+def _analysed(
+    type_: ValueType, doc: str, column: str, table: str, attribute: str | None = None
+) -> Field:
+    skimmed = "the code has an op or a callee that is not understood, so lower or define that"
+    return Field(type_, doc, column, table=table, attribute=attribute, unknown_when=skimmed)
 
 
 def _children(name: str, table: str, owner: str, doc: str, order: str = "id") -> Field:
@@ -52,9 +71,9 @@ def _metadata(item: ValueType, value: str, doc: str) -> Field:
 
 _PLACE = {
     "file": Field(row("file"), "The file that holds it.", "file_id"),
-    "line": Field(optional(INT), "Counted from 1; absent in a binary."),
-    "column": Field(optional(INT), "Counted from 1; absent in a binary.", "col"),
-    "label": Field(optional(TEXT), "What stands for a line in a binary."),
+    "line": Field(optional(INT), "Counted from 1; absent in a binary.", attribute="place.line"),
+    "column": Field(optional(INT), "Likewise.", "col", attribute="place.column"),
+    "label": Field(optional(TEXT), "What stands for a line in a binary.", attribute="place.label"),
 }
 _ATTRS = Field(
     listed(TEXT, Listing("attributes", "set_id", "value", "key", "key")),
@@ -81,9 +100,8 @@ _FILE = {
     "is_old": Field(BOOL, "In a diff, whether it is of the old tree.", table="audit_files"),
     "origin": Field(row("file"), "The file that includes it, or else itself.", "unit_id"),
     "is_header": Field(BOOL, "Whether it was read because another file includes it."),
-    "is_supported": Field(
-        BOOL, "Whether kernvet reads its language.", definition="has_supported_format"
-    ),
+    "dialects": Field(_words(), "Of its ops, in MLIR and ClangIR.", "dialects_id"),
+    "is_supported": Field(BOOL, "Whether kernvet reads its language."),
 }
 
 _MODULE_FIELDS = {
@@ -127,6 +145,7 @@ _CALL_EDGES = ("call_edges", "caller_id", "callee_id")
 _FUNCTION_FIELDS = {
     "name": Field(TEXT, "Its symbol name."),
     "op": Field(TEXT, "What declares it, such as `gpu.func`."),
+    "occurrence": Field(INT, "How many before it in its file have its name, module name and execution model."),
     "is_kernel": Field(BOOL, "Whether a host can launch it.", definition="is_kernel"),
     "module": _IN_MODULE,
     "result": Field(optional(_TYPE), "The first result; absent for `void`.", "result_id"),
@@ -172,7 +191,7 @@ _PARAM = {
     "module": Field(_MODULE, "Its function's module.", definition="module_of_param"),
     "index": _INDEX,
     "name": Field(optional(TEXT), "Absent if the input records none."),
-    "type": Field(_TYPE, "With aliases and typedefs resolved.", "type_id"),
+    "type": _type("With aliases and typedefs resolved."),
     "spelling": Field(TEXT, "Its type, as written."),
     **_MAPPED,
     "attrs": _ATTRS,
@@ -189,14 +208,18 @@ _PARAM = {
         optional(row("param")), "In a diff, itself in the new tree.", definition="next_param"
     ),
     "by_value": Field(BOOL, "Whether it is a pointer that stands for a struct passed by value."),
+    "is_read": _analysed(
+        uncertain(BOOL), "Of what it points to, here or in a callee.", "is_read", "param_uses"
+    ),
+    "is_written": _analysed(uncertain(BOOL), "Likewise.", "is_written", "param_uses"),
     **_PLACE,
 }
 
 _VARIABLE = {
     "name": Field(optional(TEXT), "Absent if the input records none."),
     "op": Field(TEXT, "What declares it, such as `memref.global`."),
-    "type": Field(_TYPE, "Of the value held.", "type_id"),
-    "pointer": Field(_TYPE, "The pointer or memref through which it is reached.", "pointer_id"),
+    "type": _type("Of the value held."),
+    "pointer": _type("The pointer or memref through which it is reached.", "pointer_id"),
     "space": Field(
         uncertain(_SPACE), "Mapped by the module's target.", definition="variable_space"
     ),
@@ -217,12 +240,17 @@ _TYPE_FIELDS = {
     "name": Field(optional(TEXT), "Of a struct or an opaque type."),
     "bits": Field(optional(INT), "The width of a number."),
     "signed": Field(optional(BOOL), "Absent where the format does not say.", "is_signed"),
-    "count": Field(optional(uncertain(INT)), "The number of elements."),
-    "size": Field(uncertain(INT), "In bytes. Of a memref: that of its elements."),
+    "count": Field(optional(uncertain(INT)), "The number of elements.", is_natural=True),
+    "size": Field(
+        uncertain(INT),
+        "In bytes. Of a memref: that of its elements.",
+        unknown_when="a size is left to run time or its type is opaque, so make it static",
+        is_natural=True,
+    ),
     "align": Field(uncertain(INT), "In bytes."),
     "element": Field(optional(_TYPE), "Absent for an opaque pointer too.", "element_id"),
     "shape": Field(_NUMBERS, "The extents of a memref, tensor or MLIR vector.", "shape_id"),
-    "dynamic_values": Field(INT, "How many sizes, strides and offsets it leaves to run time."),
+    "dynamic_values": Field(INT, "How many sizes, strides and offsets it leaves to run time.", is_natural=True),
     "members": _children("member", "members", "owner_id", "Of a struct or tuple.", "position"),
     "space": Field(_SPACE, "As its text states it; absent for a numbered space."),
     "storage_class": Field(_STORAGE_CLASS, "As its text states it."),
@@ -244,7 +272,7 @@ _MEMBER = {
     "owner": Field(row("type"), "The struct that has it.", "owner_id"),
     "index": _INDEX,
     "name": Field(optional(TEXT), "Absent if the input records none."),
-    "type": Field(_TYPE, "Its type.", "type_id"),
+    "type": _type("Its type."),
     "offset": Field(uncertain(INT), "In bytes.", "byte_offset"),
     "decorations": Field(_words(), "With their values.", "decorations_id"),
 }
@@ -260,7 +288,11 @@ _CALL = {
         "The definition, in any file; absent if unresolved.",
         definition="callee",
     ),
-    "args": Field(uncertain(_OPERANDS), "What it passes.", "args_id"),
+    "args": Field(
+        uncertain(listed(row("call_argument"), Listing("type_lists", "list_id"))),
+        "What it passes.",
+        "args_id",
+    ),
     "results": Field(uncertain(_TYPES), "What it expects back.", "results_id"),
     "calling_convention": Field(optional(TEXT), "In LLVM's words."),
     **_PLACE,
@@ -282,7 +314,7 @@ _ARGUMENT = {
     "module": Field(_MODULE, "Its launch's module.", definition="module_of_argument"),
     "function": Field(optional(_FUNCTION), "Its launch's function.", definition="host_of_argument"),
     "index": _INDEX,
-    "type": Field(_TYPE, "On the host's side.", "type_id"),
+    "type": _type("On the host's side."),
     "param": Field(optional(row("param")), "The kernel's parameter at this position.", "param_id"),
     **_MAPPED,
     **_PLACE,
@@ -290,15 +322,76 @@ _ARGUMENT = {
 
 _OP = {
     "name": Field(TEXT, "Such as `memref.load`."),
+    "kind": Field(word("op kind"), "What it does, in every format.", table="op_kinds"),
     "function": _IN_FUNCTION,
     "module": _IN_MODULE,
     "parent": Field(optional(row("op")), "The op whose region holds it.", "parent_id"),
     "attrs": _ATTRS,
     "types": Field(_TYPES, "The types that its text mentions.", "types_id"),
-    "operands": Field(_OPERANDS, "The values that it uses.", "operands_id"),
-    "results": Field(_TYPES, "Unknown for a custom syntax of an unknown dialect.", "results_id"),
+    "operands": _children("operand", "operands", "op_id", "The values that it uses.", "position"),
+    "results": Field(
+        _TYPES,
+        "Unknown for a custom syntax of an unknown dialect.",
+        "results_id",
+        attribute="result_types",
+    ),
     "introduces": Field(_TYPES, "Of its results, block arguments and attributes.", "introduces_id"),
+    "guards": _analysed(
+        uncertain(_rows("operand")),
+        "The conditions that decide whether or how often it runs in its function.",
+        "guards_id",
+        "op_guards",
+    ),
+    "users": _analysed(_rows("op"), "The ops that use its results.", "users_id", "op_users"),
+    "param": _analysed(
+        optional(uncertain(row("param"))),
+        "The parameter whose memory a load, store or atomic touches.",
+        "param_id",
+        "op_accesses",
+        "accessed",
+    ),
+    "variable": _analysed(
+        optional(uncertain(row("variable"))),
+        "Or else the variable.",
+        "variable_id",
+        "op_accesses",
+        "accessed",
+    ),
+    "pointer": _analysed(
+        optional(_TYPE),
+        "The type through which that is reached.",
+        "pointer_id",
+        "op_accesses",
+        "accessed_pointer",
+    ),
+    "space": Field(uncertain(_SPACE), "Of that memory.", definition="accessed_space"),
     **_PLACE,
+    "end_line": Field(optional(INT), "Where its text ends; absent in a binary."),
+    "end_column": Field(optional(INT), "Just past its text.", "end_col"),
+}
+
+_OPERAND = {
+    "op": Field(row("op"), "The op that uses it.", "op_id"),
+    "index": _INDEX,
+    "type": _type("Its type."),
+    "definition": _analysed(
+        optional(row("op")), "The op that computes it.", "definition_id", "operand_definitions"
+    ),
+    "sources": _analysed(
+        listed(row("op"), Listing("op_inputs", "op_id", "input_id", "input_id", closure=True)),
+        "The ops on which its value depends, at any depth, through private variables too.",
+        "definition_id",
+        "operand_definitions",
+    ),
+    "constant": _analysed(
+        optional(INT), "Its value, if that is always one integer.", "constant", "operand_constants"
+    ),
+    "varies_with": _analysed(
+        uncertain(_words(word("dimension"))),
+        "Those of `x`, `y` and `z` along which it can differ within a work-group.",
+        "varies_with_id",
+        "operand_variation",
+    ),
 }
 
 _PROBLEM = {
@@ -352,10 +445,11 @@ ROWS: Final = {
     "launch": Row("launches", "A `gpu.launch_func`.", _LAUNCH, "reference"),
     "argument": Row("launch_args", "An argument of a launch.", _ARGUMENT, "index"),
     "op": Row("ops", "An op or instruction.", _OP, "name"),
-    "operand": Row(
+    "operand": Row("operands", "A value that an op uses.", _OPERAND, "type"),
+    "call_argument": Row(
         "type_lists",
-        "A value that an op or call uses.",
-        {"index": _INDEX, "type": Field(_TYPE, "Its type.", "type_id")},
+        "A value that a call passes.",
+        {"index": _INDEX, "type": _type("Its type.")},
         "type",
     ),
     "problem": Row("problems", "A part of a file that could not be read.", _PROBLEM, "message"),

@@ -60,6 +60,12 @@ class Field:
     """The definition in `rules.yaml` that derives the field from its row."""
     table: str | None = None
     """Another table with the same ids, if the column is there."""
+    attribute: str | None = None
+    """Of the IR's record, or of the analysis, that fills the column. Defaults to the field's name."""
+    unknown_when: str | None = None
+    """Why a value can be unknown, and what would settle it."""
+    is_natural: bool = False
+    """It is never negative, so an unknown value adds at least nothing to a sum."""
 
 
 @dataclass(frozen=True, slots=True)

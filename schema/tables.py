@@ -1,277 +1,212 @@
-"""The stored tables.
+"""The tables. Those of rows follow from the catalog; the others hold lists or keep the books.
 
 A *unit* is one file under one configuration. Its rows never change, and they link only to each
 other and to shared rows. *Shared* rows (types, lists, attributes) have a hash of their content as
-their id, so each is stored once. `catalog` describes the columns that rules can see.
+their id, so each is stored once. *Temporary* tables hold what belongs to one audit.
 """
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Final, Literal, NamedTuple
 
-from sqlalchemy import BigInteger, Boolean, Column, Integer, LargeBinary, MetaData, Table, Text
+from kernvet.schema.catalog import ROWS, SETTINGS
+from kernvet.schema.model import Field, ValueType
 
-stored = MetaData()
+ColumnType = Literal["number", "real", "text", "flag", "bytes"]
+Scope = Literal["unit", "on demand", "shared", "books", "temporary"]
+"""Rows of a unit that are made `on demand` exist only once a rule has asked for them."""
 
-# SQLite keeps rows in the order of their key only if that key is spelled INTEGER.
-NUMBER = BigInteger().with_variant(Integer(), "sqlite")
-TEXT = Text().with_variant(Text(collation="C"), "postgresql")
+DECLARED_TYPES: Final[dict[str, dict[ColumnType, str]]] = {
+    # SQLite keeps rows in the order of their key only if that key is spelled INTEGER.
+    "sqlite": {
+        "number": "INTEGER",
+        "real": "DOUBLE",
+        "text": "TEXT",
+        "flag": "BOOLEAN",
+        "bytes": "BLOB",
+    },
+    "postgresql": {
+        "number": "BIGINT",
+        "real": "DOUBLE PRECISION",
+        "text": 'TEXT COLLATE "C"',
+        "flag": "BOOLEAN",
+        "bytes": "BYTEA",
+    },
+}
+_COLUMN_TYPES: Final[dict[str, ColumnType]] = {
+    "bool": "flag",
+    "float": "real",
+    "text": "text",
+    "none": "text",
+}
 
 
-def key(name: str = "id") -> Column[int]:
-    return Column(name, NUMBER, primary_key=True, autoincrement=False)
+class Column(NamedTuple):
+    name: str
+    type: ColumnType = "number"
+    is_optional: bool = False
 
 
-def number(name: str, optional: bool = False, index: bool = False) -> Column[int]:
-    return Column(name, NUMBER, nullable=optional, index=index)
+class Table(NamedTuple):
+    name: str
+    scope: Scope
+    columns: Sequence[Column]
+    key: int = 1
+    """So many of the first columns are its key."""
+    indexed: Sequence[str] = ()
+
+    @property
+    def column_names(self) -> list[str]:
+        return [column.name for column in self.columns]
 
 
-def text(name: str, optional: bool = False) -> Column[str]:
-    return Column(name, TEXT, nullable=optional)
+def column_type(type_: ValueType) -> ColumnType:
+    """Rows, lists and mappings are their ids."""
+    return _COLUMN_TYPES.get(type_.base, "number")
 
 
-def flag(name: str, optional: bool = False) -> Column[bool]:
-    return Column(name, Boolean, nullable=optional)
+@cache
+def stored_fields(kind: str, table: str) -> dict[str, tuple[str, Field]]:
+    """By column, the first field of a kind of row that stands in this table, with its name."""
+    found: dict[str, tuple[str, Field]] = {}
+    for name, field in ROWS[kind].fields.items():
+        if not field.definition and (field.table or ROWS[kind].table) == table:
+            found.setdefault(field.column or name, (name, field))
+    found.pop("id", None)
+    return found
 
 
-def _placed(name: str, *columns: Column[Any]) -> Table:
-    place = (
-        number("line", optional=True),
-        number("col", optional=True),
-        text("label", optional=True),
+def _column(name: str, type_: ValueType) -> Column:
+    """An unknown truth value is NULL, since a flag has no room for `UNKNOWN`."""
+    return Column(
+        name, column_type(type_), type_.optional or (type_.uncertain and type_.base == "bool")
     )
-    return Table(name, stored, key(), number("file_id"), *place, *columns)
 
 
-units = Table(
-    "units", stored, key(), text("digest"), Column("source", TEXT, index=True), text("includes")
-)
-"""`source` is a hash of the file and its settings, or NULL if the unit must not be used again.
-`includes` has the hash of each header, as JSON. `digest` is a hash of both."""
+_LISTINGS: Final = {
+    field.type.listing for row in ROWS.values() for field in row.fields.values()
+} - {None}
+_SCOPES: Final[dict[str, Scope]] = {
+    "type": "shared",
+    "member": "shared",
+    "op": "on demand",
+    "operand": "on demand",
+    "device": "temporary",
+}
 
-audits = Table("audits", stored, key(), number("scope"), number("used_at"), text("unit_runs"))
-"""The recent audits. A unit is kept while one of them lists it."""
+_OTHERS: Final = [
+    Table(
+        "units",
+        "unit",
+        [
+            Column("id"),
+            Column("digest", "text"),
+            # A hash of the file and its settings, or NULL if the unit must not be used again.
+            Column("source", "text", is_optional=True),
+            # The hash of each header, as JSON. `digest` is a hash of both.
+            Column("includes", "text"),
+        ],
+        indexed=["source"],
+    ),
+    Table("module_scopes", "unit", [*map(Column, ["module_id", "position", "scope_id"])], key=2),
+    Table(
+        "function_metadata",
+        "unit",
+        [Column("function_id"), Column("key", "text"), Column("kind", "text"), Column("list_id")],
+        key=2,
+    ),
+    Table("variable_uses", "unit", [Column("function_id"), Column("variable_id")], key=2),
+    # The tables on demand that are filled for a unit.
+    Table("unit_facts", "unit", [Column("unit_id"), Column("name", "text")], key=2),
+    Table("unit_types", "on demand", [Column("unit_id"), Column("type_id")], key=2),
+    Table("op_inputs", "on demand", [Column("op_id"), Column("input_id")], key=2),
+    Table(
+        "type_parts",
+        "shared",
+        [Column("type_id"), Column("part_id"), Column("by_value", "flag")],
+        key=2,
+    ),
+    Table(
+        "type_lists",
+        "shared",
+        [*map(Column, ["id", "list_id", "position", "type_id"])],
+        indexed=["list_id"],
+    ),
+    Table(
+        "value_lists",
+        "shared",
+        [Column("list_id"), Column("position"), Column("text", "text"), Column("number")],
+        key=2,
+    ),
+    Table(
+        "attributes",
+        "shared",
+        [Column("set_id"), Column("key", "text"), Column("value", "text")],
+        key=2,
+    ),
+    # The recent audits. A unit is kept while one of them lists it.
+    Table("audits", "books", [*map(Column, ["id", "scope", "used_at"]), Column("unit_runs", "text")]),
+    # The queries that ran on a unit or on an audit, by its id, and the rows that they gave.
+    Table("results", "books", [Column("id"), Column("queries", "bytes"), Column("data", "bytes")]),
+    # The files of the audit's units. `rank` is their order by path.
+    Table("audit_files", "temporary", [Column("id"), Column("rank"), Column("is_old", "flag")]),
+    # The types that those files mention, each with the rank of the first.
+    Table("audit_types", "temporary", [Column("id"), Column("rank"), Column("file_id")]),
+    # The calls whose callee is not what their own file declares.
+    Table("links", "temporary", [Column("id"), Column("callee_id", is_optional=True)]),
+    Table(
+        "call_edges",
+        "temporary",
+        [Column("caller_id"), Column("callee_id")],
+        key=2,
+        indexed=["callee_id"],
+    ),
+    # The functions that can call themselves, by strongly connected component.
+    Table("cycles", "temporary", [Column("id"), Column("cycle_id")], indexed=["cycle_id"]),
+    # The entries of mappings and literal lists. `number` also links to a nested one.
+    Table(
+        "constants",
+        "temporary",
+        [
+            Column("owner_id"),
+            Column("position"),
+            Column("key", "text", is_optional=True),
+            Column("text", "text", is_optional=True),
+            Column("number", is_optional=True),
+            Column("real", "real", is_optional=True),
+            Column("flag", "flag", is_optional=True),
+        ],
+        key=2,
+        indexed=["owner_id, key"],
+    ),
+    Table("settings", "temporary", [_column(name, s.type) for name, s in SETTINGS.items()], key=0),
+]
 
-results = Table(
-    "results",
-    stored,
-    key("audit_id"),
-    Column("name", TEXT, primary_key=True),
-    text("inputs"),
-    Column("data", LargeBinary, nullable=False),
-)
-"""What an audit computed from its units, with a hash of all else that went into it."""
 
-files = Table(
-    "files",
-    stored,
-    key(),
-    number("unit_id", index=True),
-    text("path"),
-    text("name"),
-    text("folder"),
-    text("format"),
-    text("variant"),
-    flag("is_header"),
-)
+def _of_rows() -> Iterator[tuple[str, Table]]:
+    """A field that stands in a table of its own is there because it is costly to find out."""
+    others = {table.name for table in _OTHERS}
+    for kind, row in ROWS.items():
+        for name in dict.fromkeys(field.table or row.table for field in row.fields.values()):
+            if name not in others:
+                fields = stored_fields(kind, name).items()
+                columns = [Column("id"), *(_column(c, field.type) for c, (_, field) in fields)]
+                scope = _SCOPES.get(kind, "unit") if name == row.table else "on demand"
+                owners = {each.owner for each in _LISTINGS if each and each.table == name}
+                indexed = ["unit_id"] if name == "files" else sorted(owners)
+                yield kind, Table(name, scope, columns, indexed=indexed)
 
-modules = _placed(
-    "modules",
-    text("name", optional=True),
-    text("op"),
-    number("ordinal"),
-    number("parent_id", optional=True),
-    number("attrs_id"),
-    text("environment", optional=True),
-    number("capabilities_id"),
-    number("extensions_id"),
-    text("triple", optional=True),
-    number("language_version", optional=True),
-)
 
-module_scopes = Table(
-    "module_scopes", stored, key("module_id"), key("position"), number("scope_id")
-)
+_ROW_TABLES: Final = list(_of_rows())
 
-functions = _placed(
-    "functions",
-    text("name"),
-    text("op"),
-    number("module_id", index=True),
-    number("result_id", optional=True),
-    number("results_id"),
-    number("attrs_id"),
-    flag("has_body"),
-    flag("exported"),
-    flag("is_variadic"),
-    text("calling_convention", optional=True),
-    text("execution_model", optional=True),
-    number("work_group_size_id"),
-)
+TABLES: Final = {table.name: table for table in (*_OTHERS, *(t for _, t in _ROW_TABLES))}
+KINDS_OF_ROW: Final = {table.name: kind for kind, table in _ROW_TABLES}
+"""Of the tables that follow from the catalog."""
 
-function_metadata = Table(
-    "function_metadata",
-    stored,
-    key("function_id"),
-    Column("key", TEXT, primary_key=True),
-    text("kind"),
-    number("list_id"),
-)
 
-params = _placed(
-    "params",
-    number("function_id", index=True),
-    number("position"),
-    text("name", optional=True),
-    number("type_id"),
-    text("spelling"),
-    number("attrs_id"),
-    number("decorations_id"),
-    number("qualifiers_id"),
-    number("typedefs_id"),
-    text("written_type", optional=True),
-    flag("by_value"),
-)
+def tables_of(*scopes: Scope) -> list[Table]:
+    return [table for table in TABLES.values() if table.scope in scopes]
 
-variables = _placed(
-    "variables",
-    text("name", optional=True),
-    text("op"),
-    number("type_id"),
-    number("pointer_id"),
-    number("module_id", index=True),
-    number("function_id", optional=True, index=True),
-    number("decorations_id"),
-    number("attrs_id"),
-)
 
-variable_uses = Table("variable_uses", stored, key("function_id"), key("variable_id"))
-
-calls = _placed(
-    "calls",
-    text("name", optional=True),
-    number("module_id"),
-    number("function_id", optional=True, index=True),
-    number("declaration_id", optional=True),
-    number("args_id"),
-    number("results_id"),
-    text("calling_convention", optional=True),
-)
-
-launches = _placed(
-    "launches",
-    text("reference"),
-    number("module_id", index=True),
-    number("container_id"),
-    number("function_id", optional=True),
-    text("holder", optional=True),
-    number("kernel_id", optional=True, index=True),
-)
-
-launch_args = _placed(
-    "launch_args",
-    number("launch_id", index=True),
-    number("position"),
-    number("type_id"),
-    number("param_id", optional=True),
-)
-
-ops = _placed(
-    "ops",
-    text("name"),
-    number("module_id", index=True),
-    number("function_id", optional=True, index=True),
-    number("parent_id", optional=True),
-    number("attrs_id"),
-    number("types_id"),
-    number("operands_id"),
-    number("results_id"),
-    number("introduces_id"),
-)
-
-problems = _placed(
-    "problems",
-    text("message"),
-    number("function_id", optional=True),
-    number("param_id", optional=True),
-    text("cause", optional=True),
-    text("subject", optional=True),
-)
-
-requirements = _placed(
-    "requirements",
-    text("what"),
-    number("capabilities_id"),
-    number("module_id"),
-    number("function_id", optional=True),
-)
-
-directives = _placed("directives", text("text"), number("applies_to"))
-
-unit_types = Table("unit_types", stored, key("unit_id"), key("type_id"))
-
-types = Table(
-    "types",
-    stored,
-    key(),
-    text("kind"),
-    text("spelling"),
-    text("name", optional=True),
-    number("bits", optional=True),
-    flag("is_signed", optional=True),
-    number("count", optional=True),
-    number("size"),
-    number("align"),
-    number("element_id", optional=True),
-    text("space", optional=True),
-    text("storage_class", optional=True),
-    number("address_space", optional=True),
-    text("memory_space", optional=True),
-    number("spaceless_id"),
-    number("innermost_id"),
-    number("shape_id"),
-    number("dynamic_values"),
-    text("access", optional=True),
-    number("qualifiers_id"),
-    number("decorations_id"),
-)
-
-members = Table(
-    "members",
-    stored,
-    key(),
-    number("owner_id", index=True),
-    number("position"),
-    text("name", optional=True),
-    number("type_id"),
-    number("byte_offset"),
-    number("decorations_id"),
-)
-
-type_parts = Table("type_parts", stored, key("type_id"), key("part_id"), flag("by_value"))
-
-type_lists = Table(
-    "type_lists",
-    stored,
-    key(),
-    number("list_id", index=True),
-    number("position"),
-    number("type_id"),
-)
-
-value_lists = Table(
-    "value_lists",
-    stored,
-    key("list_id"),
-    key("position"),
-    text("text"),
-    number("number"),
-    sqlite_with_rowid=False,
-)
-
-attributes = Table(
-    "attributes",
-    stored,
-    key("set_id"),
-    Column("key", TEXT, primary_key=True),
-    text("value"),
-    sqlite_with_rowid=False,
-)
+def is_on_demand(name: str) -> bool:
+    return name in TABLES and TABLES[name].scope == "on demand"

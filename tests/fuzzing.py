@@ -4,25 +4,25 @@ Usage, with atheris installed: python tests/fuzzing.py TARGET FOLDER [-max_total
 The folder keeps the inputs that reach new code, and one input for each distinct fault.
 """
 
-import sqlite3
 import sys
 import tempfile
 import traceback
+from contextlib import nullcontext
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 CHECKOUT = Path(__file__).parents[1]
 
 
 @cache
-def database():
-    from sqlalchemy import create_engine
+def shard():
+    from kernvet.engine.pipeline.shard import Shard
+    from kernvet.engine.rules.loading import load_rules
+    from kernvet.engine.rules.plan import Plan
+    from kernvet.engine.rules.runner import Settings
 
-    from kernvet.schema.tables import stored
-
-    connection = sqlite3.connect(":memory:")
-    stored.create_all(create_engine("sqlite://", creator=lambda: connection))
-    return connection
+    return Shard(Plan(), Settings(), load_rules(None).mappings, nullcontext)
 
 
 def read_and_store(suffix, data):
@@ -30,18 +30,16 @@ def read_and_store(suffix, data):
     from kernvet.engine import readers
     from kernvet.engine.ir.build import NO_SETTINGS
     from kernvet.engine.readers.source import Source
-    from kernvet.engine.store.rows import Batch, Origin
+    from kernvet.engine.store.rows import Reading
+    from kernvet.schema.tables import tables_of
 
-    path, format_, batch = Path(f"/input{suffix}"), readers.FORMATS[suffix], Batch()
+    path, format_ = Path(f"/input{suffix}"), readers.FORMATS[suffix]
     unit = readers.read(format_, Source(path, data))
-    batch.add(unit, Origin(2**28, "", path, path.parent, format_, NO_SETTINGS))
-    try:
-        for table, rows in batch.rows.items():
-            for row in rows:
-                assert not any(isinstance(value, str) and "\0" in value for value in row), row
-                database().execute(f"INSERT INTO {table} VALUES ({','.join('?' * len(row))})", row)
-    finally:
-        database().rollback()
+    shard().load([Reading(2**28, unit, path, path.parent, format_, NO_SETTINGS)])
+    for table in tables_of("on demand"):
+        shard().supply(table.name, [2**28])
+    for row in chain.from_iterable(shard().rows.values()):
+        assert not any(isinstance(value, str) and chr(0) in value for value in row), row
 
 
 @cache

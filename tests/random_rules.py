@@ -32,6 +32,7 @@ LITERALS = {
     "bool": ["True", "False"],
 }
 # Each form is a template, in which <kind> stands for any expression of that kind.
+# No ordering has a sum for a side: the reference knows no lower bounds, which have tests of their own.
 FORMS = {
     "int": """
         <type>.size ; <type>.bits ; <type>.count ; <function>.line ; <param>.index ; <member>.offset
@@ -57,8 +58,9 @@ FORMS = {
     """,
     "bool": """
         (<int> == <int>) ; (<int> != <int>) ; (<text> == <text>) ; (<bool> == <bool>)
-        (<function> == <function>) ; (<type> != <type>) ; (<int> < <int>) ; (<text> <= <text>)
-        (<int> <= <int> < <int>) ; (<float> > <int>) ; (<any> is None) ; (<any> is not None)
+        (<function> == <function>) ; (<type> != <type>) ; ((<int> | 0) < (<int> | 0)) ; (<text> <= <text>)
+        (abs(<int>) <= (<int> | 0) < abs(<int>))
+        (abs(<float>) > (<int> | 0)) ; (<any> is None) ; (<any> is not None)
         (not <any>) ; (not <any list>) ; (<bool> and <bool>) ; (<bool> or <bool> or <bool>)
         (not (<any> or <any>)) ; (not (<any> and <any list>)) ; bool(<any>) ; known(<any>)
         any(<any list>) ; all(<any list>) ; all(<bool set>) ; (<int> in <int list>)
@@ -66,6 +68,9 @@ FORMS = {
         (<text> in [<text>, <text>]) ; (<int> not in primes) ; (<text> + "" in weight)
         (<text> in str(<text>)) ; <text>.startswith(<text>) ; <text>.endswith(<text>)
         matches(<text>, "^f[0-2]|3") ; bool(<function>.in_cycle) ; bool(<function>.is_kernel)
+        any(g.name.lower() == <text> for g in functions)
+        any(q.type.size == <int> and q.name == <text> for q in params if q.index < 2)
+        any(g.line > 5 for g in <function>.reachable if g.has_body)
         bool(<function>.has_body) ; (<type>.signed is None)
         (<int set> <= <int set>) ; (<text set> == <text set>) ; bool(<type set> - <type list>)
     """,

@@ -7,12 +7,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
 
-from sqlalchemy import select
-
 from kernvet.engine.rules.answers import UNDECIDED as UNKNOWN
+from kernvet.engine.store.driver import quoted
 from kernvet.schema import UNKNOWN as STORED_UNKNOWN
-from kernvet.schema import scratch, tables
 from kernvet.schema.catalog import COLLECTIONS, ROWS
+from kernvet.schema.tables import tables_of
 
 OPERATORS = {
     ast.Add: operator.add,
@@ -99,11 +98,13 @@ def fold(function, pairs):
 class Reference:
     def __init__(self, session):
         def rows_of(table):
-            return session.connection.execute(select(table)).mappings().all()
+            names = table.column_names
+            rows = session.driver.run(f"SELECT {quoted(names)} FROM {table.name}")
+            return [dict(zip(names, row, strict=True)) for row in rows]
 
-        self.ruleset = session.program.ruleset
-        self.ranks = {row["id"]: row["rank"] for row in rows_of(scratch.audit_files)}
-        self.tables = {name: rows_of(table) for name, table in tables.stored.tables.items()}
+        self.ruleset = session.ruleset
+        self.ranks = {id_: rank for id_, rank, _ in session.snapshot.files(session.unit_ids)}
+        self.tables = {t.name: rows_of(t) for t in tables_of("unit", "on demand", "shared")}
         self.index, self.field = cache(self.index), cache(self.field)
         calls = [(self.field(c, "caller"), self.field(c, "callee")) for c in self.all_rows("call")]
         self.tables["call_edges"] = [
@@ -149,7 +150,7 @@ class Reference:
             return UNKNOWN
         if type_.listing:
             return self.listed(value, type_.listing, type_.item)
-        return Row(type_.row, value) if type_.row else value
+        return Row(type_.row, value) if type_.row else bool(value) if type_.base == "bool" else value
 
     def listed(self, owner, listing, item):
         owned = self.index(listing.table, listing.owner)

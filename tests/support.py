@@ -13,6 +13,9 @@ from click.testing import CliRunner
 
 import kernvet
 from kernvet.cli import commands
+from kernvet.engine import readers
+from kernvet.engine.ir.build import NO_SETTINGS
+from kernvet.engine.readers.source import Source
 
 CHECKOUT = Path(__file__).parents[1]
 CASES = CHECKOUT / "tests/cases"
@@ -59,6 +62,10 @@ def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(textwrap.dedent(text).lstrip("\n"))
     return path
+
+
+def read_unit(path, format_, build=NO_SETTINGS):
+    return readers.read(format_, Source(path, path.read_bytes(), build))
 
 
 def cli(*args):

@@ -65,10 +65,11 @@ def test_every_builtin_rule_shows_its_sql():
 
 
 def test_check_notes_what_may_not_be_meant():
-    write("own.yaml", "define: {place(x): x.file.name, spare: '1'}")
-    replaced, unused, summary = cli("rules", "check", "own.yaml").stdout.splitlines()
-    assert "replaces the built-in 'place', and so changes" in replaced
-    assert "launch-arity" in replaced
+    write("own.yaml", "define: {place(x): x.file.name, local_bytes(k): len(place(k)), spare: '1'}")
+    *notes, unused, summary = cli("rules", "check", "own.yaml").stdout.splitlines()
+    kept, replaced = notes
+    assert "the built-in rules have a 'place' of their own, and keep it" in kept
+    assert "replaces the built-in 'local_bytes', and so changes device-local-memory" in replaced
     assert unused == "own.yaml:1: note: no rule uses 'spare'"
     assert summary.startswith("No mistakes in own.yaml")
 

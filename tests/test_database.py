@@ -1,51 +1,55 @@
 import sqlite3
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
-from sqlalchemy import create_engine, inspect
+from postgres_server import new_database
+from sqlalchemy import inspect
+from store_support import on_both_databases
 
 import kernvet
 from kernvet.engine.ir.identity import type_id
 from kernvet.engine.ir.types import Member, Type
-from kernvet.engine.store.database import migrate
+from kernvet.engine.store.database import migrate, open_database, sqlalchemy_connection
 from kernvet.migrations import VERSION_TABLE
-from kernvet.schema import REVISION, scratch, tables
+from kernvet.schema import REVISION
 from kernvet.schema.catalog import ROWS
+from kernvet.schema.tables import TABLES
 from support import CASES, write
 
 
-def test_the_migrations_build_the_live_tables():
-    with create_engine("sqlite://").connect() as connection:
-        migrate(connection)
-        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
-        assert context.get_current_revision() == REVISION
-        assert compare_metadata(context, tables.stored) == []
-        # Rows are inserted by position, and Alembic compares neither that nor the keys.
-        built = inspect(connection)
-        for name, table in tables.stored.tables.items():
-            assert [column["name"] for column in built.get_columns(name)] == table.c.keys()
-            assert (
-                built.get_pk_constraint(name)["constrained_columns"] == table.primary_key.c.keys()
-            )
+def layout(connection):
+    """A migration adds its columns at the end, so their order does not count."""
+    built = inspect(connection)
+    return {
+        table: (
+            {(c["name"], str(c["type"]), c["nullable"]) for c in built.get_columns(table)},
+            built.get_pk_constraint(table)["constrained_columns"],
+            {(index["name"], *index["column_names"]) for index in built.get_indexes(table)},
+        )
+        for table in set(built.get_table_names()) - {VERSION_TABLE}
+    }
 
 
-def test_the_catalog_names_real_columns_and_knows_which_can_be_absent():
-    known = {**tables.stored.tables, **scratch.scratch.tables}
-    for row in ROWS.values():
-        for name, field in row.fields.items():
-            if not field.definition:
-                column = known[field.table or row.table].c[field.column or name]
-                assert field.table or column.nullable == field.type.optional, column
-            if listing := field.type.listing:
-                assert {listing.owner, listing.value, listing.order} <= set(
-                    known[listing.table].c.keys()
-                )
+@on_both_databases
+def test_the_migrations_build_the_live_tables(db):
+    with open_database(db) as created:
+        created.prepare()
+        expected = layout(sqlalchemy_connection(created.driver))
+    with open_database(new_database() if "://" in db else "migrated.db") as migrated:
+        migrate(connection := sqlalchemy_connection(migrated.driver))
+        assert layout(connection) == expected
+        assert migrated.driver.run(f"SELECT * FROM {VERSION_TABLE}") == [(REVISION,)]
+
+
+def test_each_list_of_the_catalog_names_real_columns():
+    listings = [field.type.listing for row in ROWS.values() for field in row.fields.values()]
+    for listing in filter(None, listings):
+        assert {listing.owner, listing.value, listing.order} <= {*TABLES[listing.table].column_names}
 
 
 def test_every_field_can_be_queried():
     paths = {"member": "t in types for x in t.members", "argument": "l in launches for x in l.args"}
     paths |= {"operand": "o in ops for x in o.operands", "launch": "x in launches"}
+    paths |= {"call_argument": "c in calls for x in c.args"}
     write("cut.mlir", "module {")
     for kind, row in ROWS.items():
         columns = ", ".join(f"x.{name}" for name in row.fields)

@@ -180,7 +180,7 @@ REVISIONS = [s.revision for s in ScriptDirectory(Path(migrations.__file__).paren
 @pytest.mark.parametrize("revision", REVISIONS)
 def test_a_database_of_each_revision_serves(db, revision):
     with database.open_database(db) as opened:
-        connection = opened.driver.connection
+        connection = database.sqlalchemy_connection(opened.driver)
         with opened.driver.defining():
             database.migrate(connection, revision)
     assert found(faulty("a.mlir"), db=db) == ARITY

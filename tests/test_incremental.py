@@ -10,12 +10,11 @@ from store_support import faulty, on_both_databases, sql, start, units_read
 import kernvet
 from kernvet.engine import readers
 from kernvet.engine.pipeline import inputs, snapshot
-from kernvet.engine.pipeline.session import load_program, open_session
+from kernvet.engine.pipeline.reporting import report_of
+from kernvet.engine.pipeline.session import Request, Session, load_plans, open_session
 from kernvet.engine.project import Options, locate
-from kernvet.engine.rules.evaluation import Evaluator
 from kernvet.engine.store import audits
-from kernvet.engine.store.shared_rows import SHARED_TABLES
-from kernvet.schema.tables import stored
+from kernvet.schema.tables import tables_of
 from support import write
 
 TILE = '#include "size.h"\nkernel void k(global int *p) { local int t[SIZE]; p[0] = t[1]; }\n'
@@ -96,6 +95,10 @@ class Tree:
             mappings: {{sizes: {{least: {self.pick(20, 90)}}}}}
             rules:
               launch-arity: {{severity: {self.pick("error", "note", "off")}}}
+              barriers:
+                for: o in ops
+                require: o.kind != "{self.pick("store", "load", "call")}"
+                message: "{{o.name}}"
               tile:
                 for: k in kernels, f in k.reachable, v in f.variables
                 require: v.type.size {self.pick("<", ">")} sizes["least"] + extra(k)
@@ -140,11 +143,11 @@ def test_editing_a_rule_reads_no_file_and_runs_no_other_rule(db, monkeypatch):
     faulty("a.mlir")
     write("kernvet.yaml", f"rules:\n{rule('one', 0)}{rule('two', 0)}")
     kernvet.audit(".", db=db)
-    ran, verdicts = [], Evaluator.verdicts
-    monkeypatch.setattr(Evaluator, "verdicts", lambda e, r: ran.append(r.id) or verdicts(e, r))
+    ran, run = [], Session._run
+    monkeypatch.setattr(Session, "_run", lambda s, *a: ran.append(a[1]) or run(s, *a))
     write("kernvet.yaml", f"# moved down\nrules:\n{rule('one', 0)}{rule('two', 5)}")
     assert [f.rule for f in kernvet.audit(".", db=db).findings] == ["two", "launch-arity"]
-    assert (ran, units_read(db)) == (["two"], 1)
+    assert (ran, units_read(db)) == (["two:"], 1)
 
 
 def test_an_unchanged_audit_loads_neither_sqlalchemy_nor_a_reader():
@@ -208,7 +211,8 @@ def test_a_header_that_changes_while_it_is_read_is_read_again(db, monkeypatch):
 
 
 def row_counts(db):
-    return {name: sql(db, f"SELECT count(*) FROM {name}")[0][0] for name in stored.tables}
+    names = [table.name for table in tables_of("unit", "on demand", "shared", "books")]
+    return {name: sql(db, f"SELECT count(*) FROM {name}")[0][0] for name in names}
 
 
 @on_both_databases
@@ -230,11 +234,11 @@ def test_a_sweep_leaves_exactly_the_shared_rows_that_a_cold_audit_stores(db, mon
     monkeypatch.setattr("kernvet.engine.store.garbage._SWEEP_SHARE", 0)
     cases = Path(__file__).parent / "cases"
     faulty("a.mlir", 77, functions=5)
-    kernvet.query("len(files)", [cases, "a.mlir"], db=db)
+    kernvet.query("len(types) + len(ops)", [cases, "a.mlir"], db=db)
     faulty("a.mlir", 78)
     for place in db, "cold.db":
-        kernvet.query("len(files)", [cases, "a.mlir"], db=place)
-    for table in SHARED_TABLES:
+        kernvet.query("len(types) + len(ops)", [cases, "a.mlir"], db=place)
+    for table in (table.name for table in tables_of("shared")):
         assert set(sql(db, f"SELECT * FROM {table}")) == set(
             sql("cold.db", f"SELECT * FROM {table}")
         )
@@ -268,22 +272,65 @@ def displace(db):
 def test_a_running_audit_keeps_seeing_units_that_another_collects(db):
     faulty("a.mlir")
     project = locate(".", Options(db=db))
-    with open_session(project, load_program(project)) as session:
+    with open_session(project, load_plans(project), Request()) as session:
         displace(db)
-        assert [finding.rule for finding in session.report().findings] == ["launch-arity"]
+        assert [finding.rule for finding in report_of(session, ["launch-arity"]).findings] == ["launch-arity"]
         assert session.query("k.params[0].type.spelling for k in kernels") == [("memref<4xf32>",)]
     displace(db)
     assert not sql(db, "SELECT 1 FROM types WHERE spelling = 'memref<4xf32>'")
 
 
 @on_both_databases
-def test_units_collected_just_after_they_were_found_are_read_again(db):
+def test_units_collected_just_after_they_were_found_are_read_again(db, monkeypatch):
     faulty("a.mlir")
     kernvet.audit(".", db=db)
-    project = locate(".", Options(db=db))
-    with snapshot.open_snapshot(project, load_program(project).ruleset) as found:
-        [unit_id] = found.digests
+    record = snapshot.Snapshot._record
+
+    def displaced(found):
+        record(found)
+        monkeypatch.setattr(snapshot.Snapshot, "_record", record)
         displace(db)
-        with found.selected():
-            assert found.driver.run("SELECT count(*) FROM audit_files") == [(1,)]
-            assert unit_id not in found.digests
+
+    monkeypatch.setattr(snapshot.Snapshot, "_record", displaced)
+    assert [finding.rule for finding in kernvet.audit(".", db=db).findings] == ["launch-arity"]
+    assert units_read(db) == 3 + audits.MOST_PER_SCOPE
+
+
+def test_a_small_audit_whose_plan_is_cached_loads_no_compiler():
+    faulty("a.mlir")
+    first = start("audit", "--db=:memory:").communicate()
+    heavy = "sqlalchemy", "networkx", "kernvet.engine.rules.program", "kernvet.engine.analysis"
+    before = f"import sys; sys.modules |= dict.fromkeys({heavy})"
+    assert start("audit", "--db=:memory:", before=before).communicate() == first
+
+
+@on_both_databases
+def test_facts_are_stored_once_a_query_asks_for_them(db, monkeypatch):
+    faulty("a.mlir"), faulty("b.mlir")
+    kernvet.audit(".", db=db)
+    assert row_counts(db)["ops"] == 0
+    kinds = "o.kind for f in functions if f.file.name == 'a.mlir' for o in f.ops"
+    found = kernvet.query(kinds, ".", db=db)
+    assert ("launch",) in found
+    counts = row_counts(db)
+    assert (counts["unit_facts"], counts["op_guards"]) == (2, 0)
+    monkeypatch.setattr(readers, "read", None)
+    assert kernvet.query(kinds, ".", db=db) == found
+
+
+def test_a_file_that_changes_before_its_facts_are_made_is_an_error(db):
+    project = locate(faulty("a.mlir"), Options(db=db))
+    with open_session(project, load_plans(project), Request()) as session:
+        faulty("a.mlir", 9)
+        with pytest.raises(kernvet.KernvetError, match=r"a\.mlir changed meanwhile"):
+            session.query("o.name for o in ops")
+
+
+def test_a_damaged_or_unwritable_plan_cache_costs_only_time(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    expected = kernvet.audit(faulty("a.mlir"))
+    for plan in Path("cache/kernvet/plans").iterdir():
+        plan.write_bytes(plan.read_bytes()[:99])
+    assert kernvet.audit("a.mlir") == expected
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "a.mlir"))
+    assert kernvet.audit("a.mlir") == expected

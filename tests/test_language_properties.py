@@ -12,21 +12,14 @@ import pytest
 from random_rules import FORMS, MAPPINGS, Expressions, mlir
 from reference_evaluator import UNKNOWN, Reference, parsed
 
-from kernvet.engine.pipeline.session import load_program, open_session
+from kernvet.engine.pipeline.reporting import report_of
+from kernvet.engine.pipeline.session import Request, load_plans, open_session
 from kernvet.engine.project import Options, locate
-from kernvet.engine.rules.sql import derivations
 from support import write
 
 SEEDS = range(int(os.environ.get("KERNVET_TEST_SEEDS", 8)))
 SCOPE = {"f": "function"}
 ROWS = parsed("0 for f in functions for p in f.params").generators
-
-
-@pytest.fixture(autouse=True)
-def large_audits_too(seed, monkeypatch):
-    """Every other seed derives fields only for the rows that ask, as a large audit does."""
-    if seed % 2:
-        monkeypatch.setattr(derivations, "COST_OF_LOWERING", -1000)
 
 
 @contextmanager
@@ -38,7 +31,10 @@ def audited(random, expressions, rules):
     text = "".join(f"{k}: {json.dumps(v, ensure_ascii=False)}\n" for k, v in sections.items())
     write("kernvet.yaml", f"extends: []\n{MAPPINGS}{text}")
     project = locate(".", Options(db=os.environ.get("KERNVET_TEST_DB", ":memory:"), jobs=1))
-    with open_session(project, load_program(project)) as session:
+    plans = load_plans(project)
+    # The workers run every other rule, and the store the rest.
+    request = Request(rules=list(plans.ruleset.rules)[::2], facts=["ops"])
+    with open_session(project, plans, request) as session:
         yield session, Reference(session)
 
 
@@ -54,7 +50,9 @@ def test_values(seed):
                 reference.shown(reference.evaluate(text, {"f": function}))
                 for function in reference.all_rows("function")
             ]
-            rows = session.query(f"{text} for f in functions")
+            query = f"{text} for f in functions"
+            plan = session.plans.queries(session.driver.dialect, [query], is_users=True)
+            rows = session.answer(plan, query).rows
             assert [value for (value,) in rows] == expected, text
             seen.update(expected)
     assert {None, UNKNOWN, True, False} < seen
@@ -83,7 +81,7 @@ def test_verdicts(seed):
                 if where is UNKNOWN or (where and holds is not True):
                     verdict = "undecided" if UNKNOWN in (where, holds) else "findings"
                     expected[verdict].append(reference.evaluate(f'f"{rule["message"]}"', row))
-            verdicts = session.evaluator.verdicts(session.program.rules[name])
+            verdicts = report_of(session, [name])
             for verdict, messages in expected.items():
                 found = [finding.message for finding in getattr(verdicts, verdict)]
                 assert sorted(found) == sorted(messages), (verdict, rule)

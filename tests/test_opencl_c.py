@@ -4,8 +4,7 @@ import pytest
 
 import kernvet
 from kernvet.engine.ir.types import UNKNOWN
-from kernvet.engine.pipeline.ingest import read_unit
-from support import call, found, write
+from support import call, found, write, read_unit
 
 
 def read(text):

@@ -7,7 +7,8 @@ from postgres_server import PASSWORD, new_database
 from store_support import faulty, sql, units_read
 
 import kernvet
-from kernvet.engine.pipeline.session import load_program, open_session
+from kernvet.engine.pipeline.reporting import report_of
+from kernvet.engine.pipeline.session import Request, load_plans, open_session
 from kernvet.engine.project import Options, locate
 from support import CASES, cli, corpus, found
 
@@ -21,6 +22,9 @@ def test_the_cases_give_the_same_report(url):
     options = {"profiles": [CASES / "field/profile.yaml"], "inventory": True}
     report = kernvet.audit(CASES, db=url, **options)
     assert report == kernvet.audit(CASES, db=":memory:", **options)
+    # With another target, the rules run on the stored rows: on the server, and not in workers.
+    options["target"] = "opencl"
+    assert kernvet.audit(CASES, db=url, **options) == kernvet.audit(CASES, db=":memory:", **options)
     assert len({finding.rule for finding in report.findings}) > 15
 
 
@@ -43,8 +47,8 @@ def test_checkouts_share_units_but_neither_block_nor_see_each_other(url, monkeyp
     url += "?options=-clock_timeout%3D1000"
     monkeypatch.chdir("one")
     project = locate(".", Options(db=url))
-    with open_session(project, load_program(project)) as session:
-        session.report()
+    with open_session(project, load_plans(project), Request()) as session:
+        report_of(session, session.plan.rules)
         monkeypatch.chdir(tmp_path / "two")
         paths = [finding.path for finding in kernvet.audit(".", db=url).findings]
         assert paths == ["src/same.mlir", "src/two.mlir"]
@@ -61,7 +65,7 @@ def test_an_audit_stalled_while_storing_blocks_no_other(url, monkeypatch):
 
     def stalling(driver, table, rows):
         insert(driver, table, rows)
-        if table == "ops":
+        if table == "functions":
             monkeypatch.setattr(Postgres, "insert", insert)
             meanwhile.append(found(".", db=url))
 
@@ -71,8 +75,8 @@ def test_an_audit_stalled_while_storing_blocks_no_other(url, monkeypatch):
 
 def test_an_audit_does_not_hoard_the_locks_of_the_server(url):
     project = locate(faulty("a.mlir"), Options(db=url))
-    with open_session(project, load_program(project)) as session:
-        session.report()
+    with open_session(project, load_plans(project), Request()) as session:
+        report_of(session, session.plan.rules)
         run = session.driver.run
         [(tables,)] = run("SELECT count(*) FROM pg_class WHERE relnamespace = pg_my_temp_schema()")
         [(locks,)] = run(

@@ -3,10 +3,10 @@
 import pytest
 
 import kernvet
+from kernvet.engine.rules import limits, runner
 from kernvet.engine.rules.loading import load_rules
 from kernvet.engine.rules.profiles import builtin_profiles, profile_yaml
 from kernvet.engine.rules.ruleset import Device
-from kernvet.engine.rules.sql import limits
 from support import write
 
 
@@ -103,7 +103,8 @@ def test_a_rule_ends_at_its_time_limit(rows, require):
 
 
 def test_too_many_rows_are_refused(monkeypatch):
-    monkeypatch.setattr(limits, "MOST_ROWS", 3)
+    for module in limits, runner:
+        monkeypatch.setattr(module, "MOST_ROWS", 3)
     with pytest.raises(kernvet.KernvetError, match="gives more than 3 rows"):
         kernvet.query("f for f in functions", calls(dict.fromkeys("abcd", "")))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from kernvet.engine.rules.diagnostics import RulesError
+from kernvet.engine.rules.diagnostics import RulesError, Text
 from kernvet.engine.rules.loading import load_rules
 from kernvet.engine.rules.program import check_rules
 from support import cli, write
@@ -98,8 +98,8 @@ CASES = [
     ("mappings: {storage_class: [a]}", "storage_class", "is keys and values"),
     ("mappings: {storage_clas: {opencl: {2: Workgroup}}}", "storage_clas", "'storage_class'?"),
     ("define: {is_kernal(f): 'True'}", "is_kernal(f)", "did you mean the built-in 'is_kernel'?"),
-    ("define: {is_physical(k): k.is_kernel}", "is_physical(k)", "replaces the built-in"),
-    ("define: {'place(a, b)': a}", "place(a, b)", "replaces the built-in place(x)"),
+    ("define: {local_bytes(k): k.name}", "local_bytes(k)", "replaces the built-in"),
+    ("define: {'arg_name(a, b)': a}", "arg_name(a, b)", "replaces the built-in arg_name(p)"),
     ("define: {is_kernel(f): f.nmae == 'a'}", "nmae", "did you mean 'name'?"),
     (rule("is_physical(k)"), "is_physical", "does not work on (function)"),
     # Size.
@@ -177,8 +177,8 @@ def test_a_faulty_query_leaves_the_program_fit_for_use():
     program = check_rules(load_rules(None))
     for _ in range(2):
         with pytest.raises(RulesError, match="does not work on"):
-            program.query("is_physical(k) for k in kernels")
-    assert program.query("len(kernels)").columns
+            program.query(Text.of("is_physical(k) for k in kernels", "query"))
+    assert program.query(Text.of("len(kernels)", "query")).columns
 
 
 def test_a_no_break_space_after_a_key_is_named():

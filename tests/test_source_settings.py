@@ -4,8 +4,7 @@ import pytest
 
 import kernvet
 from kernvet.engine.ir.build import Build
-from kernvet.engine.pipeline.ingest import read_unit
-from support import CHECKOUT, cli, found, write
+from support import CHECKOUT, cli, found, write, read_unit
 
 KERNEL = "kernel void k(global REAL *x) {}"
 

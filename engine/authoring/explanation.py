@@ -9,19 +9,20 @@ from typing import Any
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.paths import absolute, project_path, shown_path
-from kernvet.engine.pipeline.session import Session, load_program, open_session
+from kernvet.engine.pipeline.session import Request, Session, load_plans, open_session
 from kernvet.engine.project import Options, locate
 from kernvet.engine.readers import FORMATS
 from kernvet.engine.reports.summary import counted
 from kernvet.engine.reports.terminal import harmless
 from kernvet.engine.rules import functions
 from kernvet.engine.rules import typing_rules as typing
-from kernvet.engine.rules.answers import UNDECIDED
+from kernvet.engine.rules.answers import UNDECIDED, Answer
 from kernvet.engine.rules.checks import Check
 from kernvet.engine.rules.diagnostics import Text, suggestion
 from kernvet.engine.rules.expression import Expression, Scope
 from kernvet.engine.rules.nodes import Clause, Constant, Node
 from kernvet.engine.rules.program import Query
+from kernvet.engine.rules.sql.planner import Planner
 
 _MOST_ROWS = 50
 _LONGEST_VALUE = 200
@@ -41,11 +42,12 @@ def explain(rule_id: str, place: str, others: Sequence[Path], options: Options) 
         raise KernvetError(f"there is no file {shown_path(file)}")
     is_header = others and file.suffix.lower() not in FORMATS
     project = locate(others if is_header else [file, *others], options)
-    program = load_program(project)
+    plans = load_plans(project)
+    program = plans.program
     if rule_id not in program.rules:
         raise KernvetError(f"unknown rule '{rule_id}'; {suggestion(rule_id, program.rules)}")
     rule, lines = program.rules[rule_id], list[str]()
-    with open_session(project, program) as session:
+    with open_session(project, plans, Request()) as session:
         for case, keys in rule.source.expanded().items():
             lines.append(f"{rule_id}{case and f' ({case})'}: for {keys['for'].value}")
             lines += [*_explained(session, rule.checks[case], keys, file, line), ""]
@@ -58,19 +60,24 @@ def _explained(
     path = typing.constant(project_path(file, session.project.root))
     clauses = [*check.clauses, Clause("if", typing.equality(check.at.path, path))]
 
-    def column(node: Node) -> list[Any]:
+    planner = Planner(session.driver.dialect)
+
+    def answer(node: Node) -> Answer:
         """One query each, so that no rule is too large to explain."""
-        query = Query(clauses, [("", node)], keys["for"].span)
-        answer = session.evaluator.answer(query)
-        return [value for (value,) in (*answer.rows, *answer.undecided)]
+        planner.add_query(keys["for"].value, Query(clauses, [("", node)]))
+        return session.answer(planner.plan, keys["for"].value)
+
+    def column(node: Node) -> list[Any]:
+        found = answer(node)
+        return [value for (value,) in (*found.rows, *found.undecided)]
 
     lines = column(check.at.line)
     chosen = [index for index, at in enumerate(lines) if line in (None, at)]
     if not chosen:
         yield _no_rows(session, keys["for"].value, file, lines)
         return
-    sure = len(session.evaluator.rows(Query(clauses, [("", typing.TRUE)], keys["for"].span)))
-    with session.program.checking() as checker:
+    sure = len(answer(typing.TRUE).rows)
+    with session.plans.program.checking() as checker:
         parts = [_Part(name, functions.shown(node)) for name, node in check.scope.items()]
         for key in ("where", "require") if check.where else ("require",):
             expression = Expression(checker, keys[key])
@@ -142,7 +149,7 @@ def _outcome(is_sure: bool, where: object, holds: object, severity: object) -> s
 def _no_rows(session: Session, loops: str, file: Path, lines: Sequence[object]) -> str:
     if others := sorted({line for line in lines if isinstance(line, int)}):
         return f"  No row on this line. There are rows on {_shown(others)[1:-1]}."
-    lacks_devices = re.search(r"\bdevices\b", loops) and not session.program.ruleset.devices
+    lacks_devices = re.search(r"\bdevices\b", loops) and not session.ruleset.devices
     hint = " There are no devices; --profile adds one." if lacks_devices else ""
     return f"  No row in {shown_path(file)}.{hint}"
 

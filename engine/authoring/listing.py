@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from textwrap import shorten
 
@@ -12,7 +11,6 @@ import yaml
 from kernvet.engine.authoring.tables import aligned
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.paths import absolute, shown_path
-from kernvet.engine.pipeline.auditing import summary_of
 from kernvet.engine.project import Project
 from kernvet.engine.reports.summary import counted
 from kernvet.engine.reports.terminal import harmless
@@ -28,7 +26,7 @@ def both_programs(project: Project) -> tuple[Program, Program]:
     """The rules of `audit` and those of `diff`. Raises the mistakes of both at once."""
     ruleset = load_rules(project.rules_path, project.options.profiles)
     programs, mistakes = [], []
-    for part in ruleset, replace(ruleset, rules=ruleset.diff_rules):
+    for part in ruleset, ruleset.for_diff():
         try:
             programs.append(check_rules(part))
         except RulesError as error:
@@ -45,7 +43,7 @@ def list_rules(project: Project, format_: str) -> str:
             "command": command,
             "severity": severity_of(rule),
             "origin": origin_of(rule.source),
-            "help": summary_of(rule).help,
+            "help": rule.summary.help,
         }
         for command, program in zip(("audit", "diff"), both_programs(project), strict=True)
         for rule in program.rules.values()
@@ -60,7 +58,7 @@ def list_rules(project: Project, format_: str) -> str:
 
 
 def severity_of(rule: Rule) -> str:
-    return "off" if rule.is_off else summary_of(rule).severity or "varies"
+    return "off" if rule.is_off else rule.summary.severity or "varies"
 
 
 def origin_of(rule: RuleSource) -> str:
@@ -92,6 +90,8 @@ def _notes(ruleset: RuleSet, rules: list[Rule]) -> Iterator[str]:
             users = ", ".join(id_ for id_ in builtin if name in uses[id_])
             effect = users and f", and so changes {users}"
             yield f"{place}: note: this replaces the built-in '{name}'{effect}"
+        elif name in ruleset.helpers and not definition.is_helper:
+            yield f"{place}: note: the built-in rules have a '{name}' of their own, and keep it"
     every_body = [definition.body for definition in ruleset.definitions.values()]
     used = set(used_names(ruleset, every_body)).union(*uses.values(), ruleset.replaced)
     heads = {name: definition.head for name, definition in ruleset.definitions.items()}
@@ -113,7 +113,7 @@ def show(project: Project, name: str, with_sql: bool = False) -> str:
     if rule and with_sql:
         from kernvet.engine.authoring.sql_steps import sql_of
 
-        return _printable(sql_of(program, rule))
+        return _printable(sql_of(rule))
     used = used_names(ruleset, _texts(rule.source) if rule else [Text.of(f"{name}()", "")])
     definitions = [ruleset.definitions[name] for name in used if name in ruleset.definitions]
     sections = {
@@ -130,8 +130,8 @@ def used_names(ruleset: RuleSet, texts: Iterable[Text]) -> list[str]:
     pending, found = list(texts), dict[str, None]()
     for text in pending:
         for name, is_called in re.findall(r"(?<![\w.\"'`])(\w+)(\s*\()?", text.value):
-            definition = ruleset.definitions.get(name)
-            if name in ruleset.mappings:
+            definition = ruleset.definition(name, text.span)
+            if name in ruleset.mappings and not definition:
                 found[name] = None
             elif definition and name not in found and (is_called or not definition.params):
                 found[name] = None

@@ -7,75 +7,86 @@ has no such guard against functions that write files, so its rows are copied out
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
-
-from sqlalchemy import Connection, NullPool, create_engine
-from sqlalchemy.exc import DBAPIError
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 from kernvet.engine.errors import KernvetError
-from kernvet.engine.pipeline.session import Session
-from kernvet.engine.rules.answers import Answer
-from kernvet.engine.rules.diagnostics import Text
-from kernvet.engine.rules.sql.limits import all_rows, limited
-from kernvet.engine.store.driver import marks
+from kernvet.engine.pipeline.session import Request, Session, load_plans, open_session
+from kernvet.engine.project import Project
+from kernvet.engine.rules.answers import MOST_ROWS, Answer
+from kernvet.engine.rules.limits import Clock, TooManyRows
+from kernvet.engine.store.driver import Driver, Row, marks, quoted
+from kernvet.engine.store.sqlite import Sqlite
+from kernvet.schema import UNIT_SPAN
 from kernvet.schema.catalog import ROWS
-from kernvet.schema.tables import stored
+from kernvet.schema.tables import TABLES, is_on_demand, tables_of
 
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_RECURSIVE)
 _LONGEST_VALUE = 100_000_000
-_OWNERS = {
-    "files": ("id", "audit_files"),
-    "types": ("id", "audit_types"),
-    "members": ("owner_id", "audit_types"),
-    "type_parts": ("type_id", "audit_types"),
-    "module_scopes": ("module_id", "modules"),
-    "function_metadata": ("function_id", "functions"),
-    "variable_uses": ("function_id", "functions"),
-}
+_OF_TYPES = {"types": "id", "members": "owner_id", "type_parts": "type_id"}
 _LISTS = {"attributes": "set_id", "type_lists": "list_id", "value_lists": "list_id"}
+_HIDDEN = ("units", "unit_facts", "unit_types")
+_NAMES = sorted(
+    {"kernels", *(table.name for table in tables_of("unit", "on demand", "shared"))} - {*_HIDDEN}
+)
+_KERNELS, _TYPES = "k for k in kernels", "t for t in types"
 
 
-def select(session: Session, statement: str) -> Answer:
-    text = Text.of(statement, "query")
+def select(project: Project, statement: str) -> Answer:
     if re.search("[\0\ud800-\udfff]", statement):
         raise KernvetError("the SQL is not valid text")
-    seconds, views = session.program.ruleset.time_limit, _views(session)
+    names = {*_NAMES} & {*re.findall(r"\w+", statement.lower())}
+    facts = {*filter(is_on_demand, names), *["ops"] * bool(names & {*_LISTS})}
+    with (
+        open_session(project, load_plans(project), Request(facts=facts)) as session,
+        _sqlite_with(_views(session, names, facts), session.driver) as driver,
+    ):
+        return _run(driver, statement, session.ruleset.time_limit)
+
+
+def _run(driver: Driver, statement: str, seconds: int) -> Answer:
     try:
-        with (
-            _sqlite_with(views, session.connection, statement) as connection,
-            limited(connection, seconds, "the query", text.span),
-            _read_only(connection),
-        ):
-            result = connection.exec_driver_sql(statement)
-            if not result.returns_rows:
+        with Clock(driver, seconds).running(statement), _read_only(driver.raw):
+            cursor = driver.raw.execute(statement)
+            if not cursor.description:
                 raise KernvetError("--sql takes one SELECT")
-            columns, rows = list(result.keys()), all_rows(result)
-    except DBAPIError as error:
-        problem = str(error.orig)
+            if len(rows := cursor.fetchmany(MOST_ROWS + 1)) > MOST_ROWS:
+                raise TooManyRows
+    except sqlite3.Error as error:
+        problem = str(error)
         if re.search("not authorized|prohibited|authorization denied|cannot modify", problem):
             problem = "--sql takes one SELECT, which may only read the audit's tables"
-        raise KernvetError(f"bad SQL: {problem}; the tables are {', '.join(views)}") from None
+        raise KernvetError(f"bad SQL: {problem}; the tables are {', '.join(_NAMES)}") from None
     rows = [tuple(c.hex() if isinstance(c, bytes) else c for c in row) for row in rows]
-    return Answer(columns, rows)
+    return Answer([column[0] for column in cursor.description], rows)
 
 
-def _views(session: Session) -> dict[str, str]:
-    """The SELECT for each table that the statement can name."""
-    schema = "main." if session.connection.dialect.name == "sqlite" else ""
+def _views(session: Session, names: set[str], facts: set[str]) -> dict[str, str]:
+    """The SELECT for each table that the statement names."""
+    driver = session.driver
+    schema = "main." if driver.dialect == "sqlite" else ""
+    for table in facts:
+        session.snapshot.supply(table, session.unit_ids, facts)
 
-    def rows(table: str, columns: str = "*") -> str:
-        column, owner = _OWNERS.get(table, ("file_id", "audit_files"))
-        ids = rows(owner, "id") if owner in stored.tables else f"SELECT id FROM {owner}"
-        if table in _LISTS:
+    def listing(name: str, ids: list[Row]) -> None:
+        driver.run(f"CREATE TEMPORARY TABLE {name} (id BIGINT PRIMARY KEY)")
+        driver.insert(name, ids)
+
+    def rows(table: str, columns: str = "") -> str:
+        first = TABLES[table].columns[0].name
+        column, ids = f"{first} - {first} % {UNIT_SPAN}", "SELECT id FROM own_units"
+        if table in _OF_TYPES:
+            column, ids = _OF_TYPES[table], "SELECT id FROM own_types"
+        elif table in _LISTS:
             column, ids = _LISTS[table], " UNION ".join(rows(*user) for user in _users_of(table))
+        columns = columns or quoted(TABLES[table].column_names)
         return f"SELECT {columns} FROM {schema}{table} WHERE {column} IN ({ids})"
 
-    placed = [name for name, table in stored.tables.items() if "file_id" in table.c]
-    views = {name: rows(name) for name in (*placed, *_OWNERS, *_LISTS)}
-    session.evaluator.lowering.relations.need("audit_types")
-    kernels = session.evaluator.table_of("kernels")
-    views["kernels"] = f"SELECT * FROM {schema}functions WHERE id IN (SELECT c0 FROM {kernels})"
-    return dict(sorted(views.items()))
+    listing("own_units", [(id_,) for id_ in session.unit_ids])
+    listing("own_types", session.query(_TYPES) if names & {*_OF_TYPES, *_LISTS} else [])
+    listing("own_kernels", session.query(_KERNELS) if "kernels" in names else [])
+    kernels = f"{rows('functions')} AND id IN (SELECT id FROM own_kernels)"
+    return {name: kernels if name == "kernels" else rows(name) for name in names}
 
 
 def _users_of(lists: str) -> Iterator[tuple[str, str]]:
@@ -85,38 +96,34 @@ def _users_of(lists: str) -> Iterator[tuple[str, str]]:
     for row in ROWS.values():
         for field in row.fields.values():
             if field.column and field.type.listing and field.type.listing.table == lists:
-                yield row.table, field.column
+                yield field.table or row.table, field.column
 
 
 @contextmanager
-def _sqlite_with(views: dict[str, str], source: Connection, statement: str) -> Iterator[Connection]:
-    if source.dialect.name == "sqlite":
+def _sqlite_with(views: dict[str, str], source: Driver) -> Iterator[Driver]:
+    if source.dialect == "sqlite":
         for name, rows in views.items():
-            source.exec_driver_sql(f"CREATE TEMPORARY VIEW {name} AS {rows}")
+            source.run(f"CREATE TEMPORARY VIEW {name} AS {rows}")
         yield source
         return
-    with create_engine("sqlite://", poolclass=NullPool).connect() as copy:
-        for name in views.keys() & re.findall(r"\w+", statement.lower()):
-            result = source.exec_driver_sql(views[name])
-            columns = [f'"{column}"' for column in list(result.keys())]
-            copy.exec_driver_sql(f"CREATE TEMPORARY TABLE {name} ({', '.join(columns)})")
-            for part in result.partitions(10_000):
-                insert = f"INSERT INTO {name} VALUES {marks(len(columns))}"
-                copy.exec_driver_sql(insert, list(map(tuple, part)))
+    copy = Sqlite("a copy", Path(":memory:"))
+    with closing(copy.raw):
+        for name, rows in views.items():
+            columns = TABLES.get(name, TABLES["functions"]).column_names
+            copy.run(f"CREATE TEMPORARY TABLE {name} ({quoted(columns)})")
+            copy.run_many(f"INSERT INTO {name} VALUES {marks(len(columns))}", source.run(rows))
         yield copy
 
 
 @contextmanager
-def _read_only(connection: Connection) -> Iterator[None]:
-    driver = connection.connection.driver_connection
-    assert isinstance(driver, sqlite3.Connection)
-    longest = driver.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
-    driver.set_authorizer(_authorize)
+def _read_only(connection: sqlite3.Connection) -> Iterator[None]:
+    longest = connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
+    connection.set_authorizer(_authorize)
     try:
         yield
     finally:
-        driver.set_authorizer(None)
-        driver.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, longest)
+        connection.set_authorizer(None)
+        connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, longest)
 
 
 def _authorize(

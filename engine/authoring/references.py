@@ -10,7 +10,6 @@ from pathlib import Path
 
 from kernvet.engine.authoring.listing import as_yaml, severity_of, written
 from kernvet.engine.output import write_file
-from kernvet.engine.pipeline.auditing import summary_of
 from kernvet.engine.rules.loading import load_rules
 from kernvet.engine.rules.program import Rule, check_rules
 from kernvet.schema.catalog import COLLECTIONS, ROWS, SETTINGS
@@ -81,7 +80,7 @@ def _rules() -> Iterator[str]:
 
 
 def _overview(rule: Rule) -> Sequence[str]:
-    help_ = (summary_of(rule).help or "").replace("<", "&lt;")
+    help_ = (rule.summary.help or "").replace("<", "&lt;")
     return f"[`{rule.id}`](#{rule.id})", severity_of(rule), help_
 
 

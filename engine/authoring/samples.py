@@ -11,13 +11,15 @@ from kernvet.engine.findings import Finding, Location, Report
 from kernvet.engine.globs import compile_globs
 from kernvet.engine.paths import project_path
 from kernvet.engine.pipeline.discovery import find_files, nothing_found
+from kernvet.engine.pipeline.reporting import COUNTS, report_of
 from kernvet.engine.pipeline.selection import chosen_ids
-from kernvet.engine.pipeline.session import chosen_rules, load_program, open_session
+from kernvet.engine.pipeline.session import Request, load_plans, open_session
 from kernvet.engine.project import Project, locate
 from kernvet.engine.reports.concise import place
 from kernvet.engine.reports.summary import counted
 from kernvet.engine.reports.terminal import harmless
 from kernvet.engine.rules.diagnostics import suggestion
+from kernvet.engine.rules.plans import Plans
 from kernvet.engine.rules.program import Program
 from kernvet.engine.rules.ruleset import is_builtin
 
@@ -47,12 +49,14 @@ class Outcome:
 def run_samples(project: Project, select: Collection[str] = ()) -> Outcome:
     """The files under one rules file are audited together, and apart from all others."""
     outcome, groups = Outcome(), list(_groups(project))
-    known = list(dict.fromkeys(id_ for _, program in groups for id_ in program.rules))
+    known = list(dict.fromkeys(id_ for _, plans in groups for id_ in plans.program.rules))
     selected = chosen_ids(known, select, ())
-    for group, program in groups:
-        rules = chosen_rules(program, selected)
-        with open_session(group, program) as session:
-            report, comments = session.report(rules), session.query(_COMMENTS)
+    for group, plans in groups:
+        program = plans.program
+        rules = [rule for id_, rule in program.rules.items() if id_ in selected and not rule.is_off]
+        request = Request(rules=[rule.id for rule in rules], queries=COUNTS)
+        with open_session(group, plans, request) as session:
+            report, comments = report_of(session, request.rules), session.query(_COMMENTS)
         expected = {
             (path, line, name)
             for path, line, text in comments
@@ -73,7 +77,7 @@ def run_samples(project: Project, select: Collection[str] = ()) -> Outcome:
     return outcome
 
 
-def _groups(project: Project) -> Iterator[tuple[Project, Program]]:
+def _groups(project: Project) -> Iterator[tuple[Project, Plans]]:
     """An `exclude` applies, unless it hides all that was named, as it will hide samples."""
     options = replace(project.options, db=project.options.db or ":memory:")
     by_rules: dict[Path | None, list[Path]] = defaultdict(list)
@@ -83,14 +87,14 @@ def _groups(project: Project) -> Iterator[tuple[Project, Program]]:
         raise nothing_found(project.paths)
     for rules_path, files in sorted(by_rules.items(), key=lambda item: str(item[0])):
         group = locate(files, replace(options, rules=rules_path)) if rules_path else project
-        program = load_program(group)
+        plans = load_plans(group)
         named = [project_path(path, group.root) + "/" * path.is_dir() for path in project.paths]
-        patterns = program.ruleset.exclude
+        patterns = plans.ruleset.exclude
         hiding = compile_globs(
             p for p in patterns if not any(compile_globs([p]).match_files(named))
         )
         if kept := [f for f in files if not hiding.match_file(project_path(f, group.root))]:
-            yield replace(group, paths=kept, database=str(options.db)), program
+            yield replace(group, paths=kept, database=str(options.db)), plans
 
 
 def _failures(program: Program, report: Report, expected: set[_Expectation]) -> list[str]:

@@ -1,13 +1,10 @@
-"""`kernvet rules show --sql`: the statements that a rule runs, taken from a run on no files."""
+"""`kernvet rules show --sql`: the statements of a rule's plan."""
 
-from typing import Any
+from collections.abc import Iterator
 
-from sqlalchemy import event
-
-from kernvet.engine.rules.evaluation import Evaluator
-from kernvet.engine.rules.program import Program, Rule
-from kernvet.engine.store.database import open_database
-from kernvet.engine.store.units import select_units
+from kernvet.engine.rules import plan
+from kernvet.engine.rules.program import Rule
+from kernvet.engine.rules.sql.planner import Planner
 
 _PREFACE = """\
 -- As SQLite runs it. An audit skips the steps that no row reaches, and Python fills the tables
@@ -15,19 +12,25 @@ _PREFACE = """\
 """
 
 
-def sql_of(program: Program, rule: Rule) -> str:
-    statements: list[str] = []
+def sql_of(rule: Rule) -> str:
+    planner = Planner("sqlite")
+    planner.add_rule(rule)
+    whole = planner.plan
+    tables = [f"CREATE TEMPORARY TABLE {name} ({text});" for name, text in whole.columns.items()]
+    parts = [part for name, each in whole.procedures.items() for part in _listing(name, each)]
+    return "\n".join([_PREFACE, *tables, *(parts or ["-- The rule is off.\n"])])
 
-    def record(statement: str, parameters: tuple[object, ...], **_: Any) -> None:
-        values = f"\n-- values: {', '.join(map(repr, parameters))}" if parameters else ""
-        statements.append(f"{statement.strip()};{values}\n")
 
-    with open_database(":memory:") as database:
-        database.prepare()
-        connection = database.driver.connection
-        with database.driver.reading():
-            select_units(database.driver, {}, ())
-            event.listen(connection, "before_cursor_execute", record, named=True)
-            settings = {"requested_target": program.ruleset.target}
-            Evaluator(connection, program, settings, skips_empty=False).verdicts(rule)
-    return "\n".join([_PREFACE, *(statements or ["-- The rule is off.\n"])])
+def _listing(name: str, procedure: plan.Procedure) -> Iterator[str]:
+    yield f"\n-- The procedure {name}"
+    for step in procedure.steps:
+        match step:
+            case plan.Call():
+                yield f"-- Runs {step.procedure}.\n"
+                continue
+            case plan.Compute():
+                yield f"-- Python's {step.function} makes {step.table} of:"
+            case plan.Demand():
+                yield f"-- The rows of {step.table} are made for these units:"
+        values = f"\n-- values: {', '.join(map(repr, step.values))}" if step.values else ""
+        yield f"{step.sql};{values}\n"

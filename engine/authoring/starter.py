@@ -11,7 +11,8 @@ from kernvet.engine.authoring.source_stubs import source_stubs
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.findings import Report
 from kernvet.engine.paths import absolute, shown_path
-from kernvet.engine.pipeline.session import load_program, open_session
+from kernvet.engine.pipeline.reporting import COUNTS, report_of
+from kernvet.engine.pipeline.session import Request, load_plans, open_session
 from kernvet.engine.project import RULES_FILE, Options, locate
 from kernvet.engine.reports.summary import summary_lines
 
@@ -44,8 +45,10 @@ def starter(folder: Path, options: Options, may_replace: bool = False) -> Starte
             f"{shown_path(other)} is there already; --force writes one that overrules it"
         )
     project = replace(locate(root, replace(options, rules=os.devnull)), root=root, rules_path=None)
-    with open_session(project, load_program(project)) as session:
-        report, sources = session.report(), list(source_stubs(session))
+    plans = load_plans(project)
+    request = Request(rules=plans.ruleset.rules, queries=COUNTS)
+    with open_session(project, plans, request) as session:
+        report, sources = report_of(session, request.rules), list(source_stubs(session))
     target = f"target: {options.target}" if options.target else "# target: opencl"
     lines = [
         "# `kernvet rules check` checks this file, and `kernvet rules list` lists its rules.",

@@ -79,6 +79,10 @@ class Function:
     globals: "list[Variable]" = field(default_factory=list)
     body: "Region" = ()
 
+    @property
+    def result(self) -> Type | None:
+        return self.results[0] if self.results else None
+
 
 @dataclass(slots=True, eq=False)
 class Variable:

@@ -72,6 +72,14 @@ class Type:
         placement = (*layout.strides, layout.offset) if isinstance(layout, Strided) else ()
         return (*(self.shape or ()), *placement).count(None)
 
+    @property
+    def innermost(self) -> "Type":
+        """With its arrays stripped."""
+        type_ = self
+        while type_.kind == "array":
+            type_ = type_.element or UNKNOWN_TYPE
+        return type_
+
     def complete(self, members: Sequence[Member], size: int, align: int) -> None:
         """Give a struct the members that had to wait, because they may point back at it."""
         assert not self.id, "a type cannot change once it has an id"

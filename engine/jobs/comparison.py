@@ -14,19 +14,15 @@ from kernvet.engine.errors import KernvetError
 from kernvet.engine.findings import INCOMPLETE_READ, Comparison, Location, Report, Tree
 from kernvet.engine.git import checkout_of
 from kernvet.engine.paths import absolute, project_path
-from kernvet.engine.pipeline.auditing import comments_of, summary_of
+from kernvet.engine.pipeline.auditing import COMMENTS, comments_of
+from kernvet.engine.pipeline.reporting import COUNTS, KERNELS, report_of
 from kernvet.engine.pipeline.selection import TURNED_OFF, runnable_ids
-from kernvet.engine.pipeline.session import chosen_rules, load_program, open_session
+from kernvet.engine.pipeline.session import Request, load_plans, open_session
 from kernvet.engine.project import Options, Project, locate
 from kernvet.engine.review.revisions import export
 from kernvet.engine.review.suppressions import Comment, Suppressions, suppress
-from kernvet.engine.rules.program import check_rules
+from kernvet.engine.rules.plans import Plans
 from kernvet.engine.rules.suppress import SuppressEntry
-
-_KERNEL_COUNTS = """
-    len({f"{k.file.path}:{k.line}:{k.column}:{k.name}" for k in kernels if k.file.is_old}),
-    len({f"{k.file.path}:{k.line}:{k.column}:{k.name}" for k in kernels if not k.file.is_old})
-"""
 
 
 def compare(
@@ -34,10 +30,13 @@ def compare(
 ) -> Comparison:
     old_place, new_place = _place(old, new), _place(new, old)
     project = locate(new_place, options)
-    ruleset = load_program(project).ruleset
-    program = check_rules(replace(ruleset, rules=ruleset.diff_rules))
-    obstacles = {id_: TURNED_OFF for id_, rule in program.rules.items() if rule.is_off}
-    rules = chosen_rules(program, runnable_ids(program.rules, select, ignore, obstacles))
+    own = load_plans(project)
+    own.rules("sqlite")  # Reports the mistakes of the whole rules file.
+    plans = Plans(ruleset := own.ruleset.for_diff())
+    rules = plans.rules("sqlite").rules
+    obstacles = {id_: TURNED_OFF for id_, rule in rules.items() if not rule.checks}
+    ids = runnable_ids(rules, select, ignore, obstacles)
+    request = Request(rules=[id_ for id_ in rules if id_ in ids], queries=[*COUNTS, COMMENTS])
     old_root, new_root = _roots(old_place, new_place, project.root)
     old_tree, new_tree = (
         Tree(old, old_root, _is_revision(old)),
@@ -46,14 +45,14 @@ def compare(
     with TemporaryDirectory(prefix="kernvet-") as scratch:
         before = _side(project, old_tree, old_place, new_root, Path(scratch, "old"))
         after = _side(project, new_tree, new_place, new_root, Path(scratch, "new"))
-        with open_session(after, program, previous=before) as session:
+        with open_session(after, plans, request, previous=before) as session:
             folder = project_path(new_root, project.root) + "/"
             report = _unsuppressed(
-                session.report(rules), comments_of(session), ruleset.suppress, folder
+                report_of(session, ids), comments_of(session), ruleset.suppress, folder
             )
-            [(old_kernels, kernels)] = session.query(_KERNEL_COUNTS)
+            old_kernels = sum(is_old for is_old, *_ in set(session.query(KERNELS)))
         contents = _contents(report, before.root, after.root)
-    report = replace(report, root=new_root, kernels=kernels, rules=list(map(summary_of, rules)))
+    report = replace(report, root=new_root)
     return Comparison(
         **{field.name: getattr(report, field.name) for field in fields(Report)},
         old=old_tree,

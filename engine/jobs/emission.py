@@ -5,20 +5,19 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from kernvet.engine.errors import KernvetError
-from kernvet.engine.executors import Lost
-from kernvet.engine.executors.local import LocalExecutor, cores
 from kernvet.engine.findings import Refused
 from kernvet.engine.ir.interface import Binary
-from kernvet.engine.jobs.gpu_modules import ModuleFinder
+from kernvet.engine.jobs import gpu_modules
 from kernvet.engine.output import write_file
 from kernvet.engine.paths import shown_path
-from kernvet.engine.pipeline.auditing import full_report
-from kernvet.engine.pipeline.ingest import load_readers
-from kernvet.engine.pipeline.session import Session, load_program, open_session
+from kernvet.engine.pipeline.auditing import Audit
+from kernvet.engine.pipeline.session import Session, load_plans, open_session
+from kernvet.engine.pipeline.shard import Shard
 from kernvet.engine.project import Project
 
 
@@ -37,41 +36,41 @@ _Outcome = Emitted | _Skipped | KernvetError
 
 
 def emit_modules(project: Project, name: str | None = None) -> list[Emitted]:
-    """Workers compile while the rules run. What they made counts only if the audit passes."""
-    workers = LocalExecutor(project.options.jobs or cores(), partial(load_readers, ["mlir"]))
-    with open_session(project, load_program(project), "opencl") as session:
-        finder = ModuleFinder(session)
-        with workers.start(partial(_compile_file, finder, name), finder.paths) as arriving:
-            refuse_errors(session, "compile")
-            by_file = dict(arriving)
-    outcomes: list[_Outcome] = []
-    for index, path in enumerate(finder.paths):
-        if isinstance(of_file := by_file[index], Lost):
-            raise KernvetError(f"cannot compile {shown_path(path)}: {of_file.reason}")
-        outcomes += of_file
-    return _chosen(project, name, outcomes)
+    """Each worker compiles the files that it read. That counts only if the audit passes."""
+    plans = load_plans(project)
+    is_target_given = bool(project.options.target or plans.ruleset.target)
+    request = replace(
+        Audit(plans).request,
+        visit=partial(_compile, name, is_target_given),
+        visit_queries=gpu_modules.QUERIES,
+        default_target="opencl",
+    )
+    with open_session(project, plans, request) as session:
+        refuse_errors(session, "compile")
+        placed = [pair for batch in session.snapshot.visited for pair in batch]
+    return _chosen(project, name, [outcome for _, outcome in sorted(placed, key=itemgetter(0))])
 
 
 def refuse_errors(session: Session, job: str) -> None:
-    report = full_report(session)
+    report = Audit(session.plans).report(session)
     if errors := report.at_least("error"):
         raise Refused(job, replace(report, findings=errors))
 
 
-def _compile_file(finder: ModuleFinder, name: str | None, path: Path) -> list[_Outcome]:
-    outcomes: list[_Outcome] = []
-    for each in finder.modules_of(path):
+def _compile(name: str | None, is_target_given: bool, shard: Shard) -> list[tuple[str, _Outcome]]:
+    """Each with the path of its file."""
+    outcomes: list[tuple[str, _Outcome]] = []
+    for each in gpu_modules.modules_in(shard):
         own_name = each.module.name or "module"
         label = f"{own_name} ({each.path}:{each.module.place.line})"
-        try:
-            is_wanted = name in (None, own_name)
-            outcomes.append(
-                Emitted(each.compile(), label, each.is_target_assumed)
-                if is_wanted
-                else _Skipped(label)
-            )
-        except KernvetError as error:
-            outcomes.append(error)
+        outcome: _Outcome = _Skipped(label)
+        if name in (None, own_name):
+            try:
+                is_assumed = not (is_target_given or each.is_target_stated)
+                outcome = Emitted(each.compile(), label, is_assumed)
+            except KernvetError as error:
+                outcome = error
+        outcomes.append((each.path, outcome))
     return outcomes
 
 

@@ -1,38 +1,36 @@
-"""What the mappings decide for the files of an audit, as `map` and `emit` need it."""
+"""What the mappings decide for the modules of a shard, as `map` and `emit` need it."""
 
-from dataclasses import dataclass
+from typing import Final, NamedTuple
 
-from kernvet.engine.ir.types import Type
-from kernvet.engine.pipeline.session import Session
+from kernvet.engine.ir.program import Module
+from kernvet.engine.pipeline.shard import Shard
 from kernvet.engine.rules.ruleset import TARGETS
 
+_CLASSES = f"""
+    (t.memory_space, target, class_of_type(t, target))
+    for t in types if t.kind == 'memref' for target in {list(TARGETS)}
+"""
+_TARGETS = """
+    (m, m.target, bool(m.declared_target or launched_target(m)))
+    for m in modules if m.file.format == 'mlir'
+"""
+QUERIES: Final = _CLASSES, _TARGETS
 
-@dataclass(frozen=True, slots=True)
-class MappedFacts:
+
+class MappedFacts(NamedTuple):
     classes: dict[str, dict[str | None, str | None]]
     """By target, and then by a memref's memory space as written."""
-    targets: dict[tuple[str, int], str]
-    """By a file's path and a module's index."""
-    is_stated: dict[tuple[str, int], bool]
-    """Whether the file itself gives the module its target."""
-
-    def storage_class(self, memref: Type, target: str) -> str | None:
-        return self.classes[target].get(memref.memory_space)
+    targets: dict[Module, str]
+    stated: set[Module]
+    """Those to which the file itself gives a target."""
 
 
-def mapped_facts(session: Session) -> MappedFacts:
-    classes: dict[str, dict[str | None, str | None]] = {target: {} for target in TARGETS}
-    for space, target, storage_class in session.query(
-        "(t.memory_space, target, class_of_type(t, target)) for t in types"
-        f" if t.kind == 'memref' for target in {list(TARGETS)}"
-    ):
-        classes[target][space] = storage_class
-    modules = session.query(
-        "(m.file.path, m.index, m.target, bool(m.declared_target or launched_target(m)))"
-        " for m in modules"
-    )
-    return MappedFacts(
-        classes,
-        {(path, index): target for path, index, target, _ in modules},
-        {(path, index): is_stated for path, index, _, is_stated in modules},
-    )
+def mapped_facts(shard: Shard) -> MappedFacts:
+    facts = MappedFacts({target: {} for target in TARGETS}, {}, set())
+    for space, target, storage_class in shard.values(_CLASSES):
+        facts.classes[target][space] = storage_class
+    for id_, target, is_stated in shard.values(_TARGETS):
+        module = shard.record("modules", id_)
+        facts.targets[module] = target
+        facts.stated.update([module] * is_stated)
+    return facts

@@ -8,14 +8,17 @@ from dataclasses import dataclass
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.findings import Refused
 from kernvet.engine.ir.program import Unit
-from kernvet.engine.jobs.mapped_facts import MappedFacts, mapped_facts
-from kernvet.engine.paths import project_path, shown_path
-from kernvet.engine.pipeline.ingest import read_unit
-from kernvet.engine.pipeline.session import Session, load_program, open_session
+from kernvet.engine.jobs import mapped_facts
+from kernvet.engine.jobs.mapped_facts import MappedFacts
+from kernvet.engine.paths import shown_path
+from kernvet.engine.pipeline.reporting import report_of
+from kernvet.engine.pipeline.session import Request, load_plans, open_session
+from kernvet.engine.pipeline.shard import Shard
 from kernvet.engine.project import Project
 from kernvet.engine.readers.mlir.memory_spaces import Site, Unmappable, find_sites
 from kernvet.engine.readers.source import Lines, as_read
 
+_UNMAPPABLE = "(place(l), mapping_fault(l)) for l in launches if mapping_fault(l)"
 _BLOCKING_RULES = ("incomplete-read", "unmapped-memory-space")
 _BYTE_ORDER_MARK = "\ufeff"
 
@@ -28,59 +31,59 @@ class Mapped:
 
 
 def map_file(project: Project) -> Mapped:
+    """The rules that say why a file cannot be mapped run only if it cannot: they need all ops."""
     [path] = project.paths
-    program = load_program(project)
-    with open_session(project, program, default_target="vulkan") as session:
+    plans = load_plans(project)
+    request = Request(
+        visit=_mapped,
+        visit_queries=[*mapped_facts.QUERIES, _UNMAPPABLE],
+        is_in_process=True,
+        default_target="vulkan",
+    )
+    with open_session(project, plans, request) as session:
         if session.files != {path: "mlir"}:
             raise KernvetError(f"`map` takes one .mlir file, and {shown_path(path)} is not one")
-        report = session.report(
-            [program.rules[name] for name in _BLOCKING_RULES if name in program.rules]
-        )
-        if report.at_least("error"):
-            raise Refused(f"map {shown_path(path)}", report)
-        _refuse_crossing_launches(session)
-        facts = mapped_facts(session)
-    unit = read_unit(path, "mlir")
-    if unit.problems:
-        raise KernvetError(f"cannot map {shown_path(path)}: {unit.problems[0].message}")
-    whole = path.read_bytes().decode(errors="surrogateescape")
+        [mapped] = session.snapshot.visited
+        if isinstance(mapped, KernvetError):
+            report = report_of(session, _BLOCKING_RULES)
+            raise Refused(f"map {shown_path(path)}", report) if report.at_least("error") else mapped
+    data, is_stated = mapped
+    return Mapped(data, None if is_stated or project.options.target or plans.ruleset.target else "vulkan")
+
+
+def _mapped(shard: Shard) -> tuple[bytes, bool] | KernvetError | None:
+    """The new text, and whether the file states a target."""
+    reading, *others = shard.readings.values()
+    if others or reading.format != "mlir":
+        return None
+    path = shown_path(reading.path)
+    if reading.unit.problems:
+        return KernvetError(f"cannot map {path}: {reading.unit.problems[0].message}")
+    for place, fault in shard.values(_UNMAPPABLE):
+        return KernvetError(f"{place}: cannot map this launch: {fault}")
+    facts = mapped_facts.mapped_facts(shard)
+    whole = reading.data.decode(errors="surrogateescape")
     text = whole.removeprefix(_BYTE_ORDER_MARK)
-    target_at = _target_finder(as_read(text), unit, facts, project_path(path, project.root))
+    target_at = _target_finder(as_read(text), reading.unit, facts)
     try:
         mapped = whole[: len(whole) - len(text)] + _rewritten(text, facts, target_at)
     except Unmappable as error:
         line = Lines(as_read(text)).place(error.start).line
-        raise KernvetError(
-            f"{shown_path(path)}:{line}: {error.message}", shown_path(path), line
-        ) from None
-    is_stated = project.options.target or program.ruleset.target or any(facts.is_stated.values())
-    return Mapped(mapped.encode(errors="surrogateescape"), None if is_stated else "vulkan")
+        return KernvetError(f"{path}:{line}: {error.message}", path, line)
+    return mapped.encode(errors="surrogateescape"), bool(facts.stated)
 
 
-def _refuse_crossing_launches(session: Session) -> None:
-    crossing = session.query(
-        "(place(l), l.module.target, l.kernel.module.name, l.kernel.module.target,"
-        " next(o.kernel.module.name for o in l.module.launches"
-        "      if o.kernel.module.target == l.module.target))"
-        " for l in launches if crosses_targets(l)"
-    )
-    for place, host_target, module, target, other in crossing:
-        reason = f"also launches @{other}, which is" if other else "is"
-        raise KernvetError(
-            f"{place}: cannot map this launch: @{module} is for {target}, but the host {reason} "
-            f"for {host_target}, so no mapping keeps every launch valid"
-        )
-
-
-def _target_finder(text: str, unit: Unit, facts: MappedFacts, path: str) -> Callable[[int], str]:
+def _target_finder(text: str, unit: Unit, facts: MappedFacts) -> Callable[[int], str]:
     """Gives the target of the op that an offset is in or after."""
+    targets = set(facts.targets.values())
+    if len(targets) < 2 or not unit.ops:
+        only = min(targets, default="vulkan")
+        return lambda _: only
     lines, places = Lines(text), [op.place[:2] for op in unit.ops]
-    targets = {module: facts.targets[path, index] for index, module in enumerate(unit.modules)}
 
     def target_at(offset: int) -> str:
-        if not unit.ops:
-            return next(iter(facts.targets.values()), "vulkan")
-        return targets[unit.ops[max(0, bisect_right(places, lines.place(offset)[:2]) - 1)].module]
+        op = unit.ops[max(0, bisect_right(places, lines.place(offset)[:2]) - 1)]
+        return facts.targets[op.module]
 
     return target_at
 
@@ -105,7 +108,7 @@ def _rewritten(text: str, facts: MappedFacts, target_at: Callable[[int], str]) -
 
 def _storage_class(site: Site, facts: MappedFacts, target_at: Callable[[int], str]) -> str:
     targets = sorted(site.targets or [target_at(site.start)])
-    classes = {target: facts.storage_class(site.type, target) for target in targets}
+    classes = {target: facts.classes[target].get(site.type.memory_space) for target in targets}
     for target, storage_class in classes.items():
         if storage_class is None:
             raise Unmappable(f"{site.type.spelling} has no storage class for {target}", site.start)

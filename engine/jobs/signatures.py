@@ -13,7 +13,8 @@ from kernvet.engine.ir.signature import (
     Signature,
 )
 from kernvet.engine.paths import shown_path
-from kernvet.engine.pipeline.session import Session, load_program, open_session
+from kernvet.engine.pipeline.reporting import NOT_WHOLLY_READ
+from kernvet.engine.pipeline.session import Request, Session, load_plans, open_session
 from kernvet.engine.project import Project
 from kernvet.engine.reports.summary import counted
 
@@ -30,7 +31,7 @@ _PARAMS = f"""
 _REQUIRED_SIZES = f"size {_EACH} for size in k.work_group_size"
 _KEYS = f"(key, len(k.metadata[key])) {_EACH} for key in k.metadata"
 _ENTRIES = f"entry {_EACH} for key in k.metadata for entry in k.metadata[key]"
-_PARTLY_READ = "e.file.origin.path for e in problems if rule_of_problem(e) is None"
+_QUERIES = _HEADS, _PARAMS, _REQUIRED_SIZES, _KEYS, _ENTRIES
 
 
 class Listing(NamedTuple):
@@ -48,16 +49,17 @@ class Listing(NamedTuple):
 
 
 def list_kernels(project: Project) -> Listing:
-    with open_session(project, load_program(project)) as session:
+    request = Request(queries=[*_QUERIES, NOT_WHOLLY_READ])
+    with open_session(project, load_plans(project), request) as session:
         # A header's kernel is read with each file that includes it.
         distinct = {repr(signature): signature for signature in _signatures(session)}
-        partial_files = len(set(session.query(_PARTLY_READ)))
+        partial_files = len({path for path, _ in session.query(NOT_WHOLLY_READ)})
     return Listing(sorted(distinct.values(), key=lambda k: (k.path, k.line or 0)), partial_files)
 
 
 def _signatures(session: Session) -> Iterator[Signature]:
     heads, params, sizes, keys, entries = (
-        _rows(session, query) for query in (_HEADS, _PARAMS, _REQUIRED_SIZES, _KEYS, _ENTRIES)
+        _rows(session, query) for query in _QUERIES
     )
     for name, path, line, variant, version, param_count, size_count, key_count in heads:
         rows = list(islice(params, param_count))

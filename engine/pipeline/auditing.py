@@ -1,29 +1,25 @@
 """Makes the report of an audit: the rules' findings, less the suppressed, and what frames them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Final
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.findings import (
-    INCOMPLETE_READ,
-    SEVERITIES,
-    Finding,
-    KernelSummary,
-    Location,
-    Omission,
-    Report,
-    RuleSummary,
+    INCOMPLETE_READ, SEVERITIES, Finding, KernelSummary, Location, Omission, Report, RuleSummary,
 )
 from kernvet.engine.pipeline import settings
+from kernvet.engine.pipeline.reporting import COUNTS, report_of
 from kernvet.engine.pipeline.selection import TURNED_OFF, chosen_ids, runnable_ids
-from kernvet.engine.pipeline.session import Session, chosen_rules
+from kernvet.engine.pipeline.session import Request, Session, load_plans, open_session
+from kernvet.engine.project import Project
 from kernvet.engine.review import suppressions
 from kernvet.engine.review.fingerprints import digest
 from kernvet.engine.review.suppressions import Comment, Suppressions, suppress
 from kernvet.engine.review.wording import wording_of
-from kernvet.engine.rules.nodes import AllRows, Constant
-from kernvet.engine.rules.program import Program, Rule
+from kernvet.engine.rules.plans import Plans
 from kernvet.engine.rules.ruleset import RuleSet
 
 _NO_DEVICE = "no device profile; pass --profile"
@@ -33,11 +29,12 @@ _OWN_RULES = {
 }
 """The help of the rules that are no queries, by the mapping that holds their severities."""
 
-_COMMENTS = """
+COMMENTS: Final = """
     (d.file.path, d.line, d.column, d.file.is_old, d.text, d.applies_to) for d in directives
 """
 _ERRORS = """
-    (p.file.origin.path, p.file.variant, problem_text(p), p.file.path, p.line, p.column, p.function)
+    (p.file.origin.path, p.file.variant, problem_text(p), p.file.path, p.line, p.column,
+     p.function.name)
     for p in problems if p.file.format == "opencl-c" and rule_of_problem(p) is None
 """
 _KERNELS = "(k.file.path, k.line, k.column, k.label, k.name, k.file.variant"
@@ -45,91 +42,98 @@ _LOCAL_BYTES = f"{_KERNELS}, local_bytes(k)) for k in kernels"
 _PARAMS = f"{_KERNELS}, p.index, p.spelling, p.name) for k in kernels for p in k.params"
 
 
-def full_report(
-    session: Session,
+@dataclass(frozen=True)
+class Audit:
+    """What an audit is asked for."""
+
+    plans: Plans
+    select: Collection[str] = ()
+    ignore: Collection[str] = ()
+    inventory: bool = False
+    later_errors: bool = False
+
+    @property
+    def request(self) -> Request:
+        queries = [*COUNTS, COMMENTS]
+        queries += [_LOCAL_BYTES, _PARAMS] * self.inventory + [_ERRORS] * self.later_errors
+        rules = [id_ for id_ in self.plans.ruleset.rules if id_ in self._ids]
+        return Request(rules=rules, queries=queries)
+
+    def report(self, session: Session) -> Report:
+        ruleset, report = session.ruleset, report_of(session, self._ids)
+        findings = report.findings
+        report = replace(
+            report,
+            findings=_with_later_errors(findings, session) if self.later_errors else findings,
+            rules=[
+                *(_worded(rule, ruleset) for rule in report.rules),
+                *(rule for rule in _own_rules(ruleset) if rule.id in self._ids),
+            ],
+            scope=[str(path) for path in session.project.paths],
+            unchecked=[*report.unchecked, *self._not_run(), *settings.unused_options(session.project)],
+        )
+        report = _with_unused_settings(report, session)
+        excuses = Suppressions(report, comments_of(session), ruleset.suppress)
+        known = [*self._known, *ruleset.diff_rules]
+        report = suppress(excuses, known, self._ids - suppressions.HELP.keys())
+        return _with_inventory(report, session) if self.inventory else report
+
+    @cached_property
+    def _known(self) -> list[str]:
+        return [*self.plans.ruleset.rules, *(rule.id for rule in _own_rules(self.plans.ruleset))]
+
+    @cached_property
+    def _ids(self) -> set[str]:
+        return runnable_ids(self._known, self.select, self.ignore, self._obstacles)
+
+    @cached_property
+    def _obstacles(self) -> dict[str, str]:
+        """Why each rule that cannot run cannot."""
+        ruleset = self.plans.ruleset
+        return {
+            id_: _NO_DEVICE if rule.checks else TURNED_OFF
+            for id_, rule in self.plans.rules("sqlite").rules.items()
+            if not rule.checks or (rule.needs_devices and not ruleset.devices)
+        } | {rule.id: TURNED_OFF for rule in _own_rules(ruleset) if rule.severity == "off"}
+
+    def _not_run(self) -> Iterator[Omission]:
+        """A rule that is turned off was not chosen."""
+        chosen = chosen_ids(self._known, self.select, self.ignore)
+        if ids := sorted(id_ for id_ in chosen if self._obstacles.get(id_) == _NO_DEVICE):
+            yield Omission("rule", ids, _NO_DEVICE)
+
+
+def audit(
+    project: Project,
     select: Collection[str] = (),
     ignore: Collection[str] = (),
     inventory: bool = False,
     later_errors: bool = False,
 ) -> Report:
-    program, project = session.program, session.project
-    own = list(_own_rules(program))
-    known = [*program.rules, *(rule.id for rule in own)]
-    obstacles = _obstacles(session) | {r.id: TURNED_OFF for r in own if r.severity == "off"}
-    ids = runnable_ids(known, select, ignore, obstacles)
-    rules = chosen_rules(program, ids)
-    report = session.report(rules)
-    report = replace(
-        report,
-        findings=_with_later_errors(report.findings, session) if later_errors else report.findings,
-        rules=[*(_worded(r, program.ruleset) for r in rules), *(r for r in own if r.id in ids)],
-        scope=[str(path) for path in project.paths],
-        unchecked=[
-            *report.unchecked,
-            *_not_run(chosen_ids(known, select, ignore), obstacles),
-            *settings.unused_options(project),
-        ],
-    )
-    report = _with_unused_settings(report, session)
-    excuses = Suppressions(report, comments_of(session), program.ruleset.suppress)
-    report = suppress(
-        excuses, [*known, *program.ruleset.diff_rules], ids - suppressions.HELP.keys()
-    )
-    return _with_inventory(report, session) if inventory else report
-
-
-def summary_of(rule: Rule) -> RuleSummary:
-    """Help that differs from finding to finding is left out, and so is such a severity."""
-    checks = rule.checks.values()
-    severities = {c.severity.value if isinstance(c.severity, Constant) else None for c in checks}
-    helps = [c.help[0] for c in checks if len(c.help) == 1 and isinstance(c.help[0], str)]
-    severity = next((name for name in SEVERITIES if severities == {name}), None)
-    return RuleSummary(rule.id, severity, " ".join(dict.fromkeys(helps)) or None)
+    wanted = Audit(load_plans(project), select, ignore, inventory, later_errors)
+    with open_session(project, wanted.plans, wanted.request) as session:
+        return wanted.report(session)
 
 
 def comments_of(session: Session) -> Collection[Comment]:
     return dict.fromkeys(
         (Location(path, line, column, is_old=is_old), text, applies_to)
-        for path, line, column, is_old, text, applies_to in session.query(_COMMENTS)
+        for path, line, column, is_old, text, applies_to in session.query(COMMENTS)
     )
 
 
-def _worded(rule: Rule, ruleset: RuleSet) -> RuleSummary:
-    return summary_of(rule)._replace(wording=digest(*wording_of(rule.source, ruleset)))
+def _worded(rule: RuleSummary, ruleset: RuleSet) -> RuleSummary:
+    return rule._replace(wording=digest(*wording_of(ruleset.rules[rule.id], ruleset)))
 
 
-def _own_rules(program: Program) -> Iterator[RuleSummary]:
+def _own_rules(ruleset: RuleSet) -> Iterator[RuleSummary]:
     for mapping, helps in _OWN_RULES.items():
-        table = program.ruleset.mappings.get(mapping)
+        table = ruleset.mappings.get(mapping)
         for id_, help_ in helps.items():
             severity = table.get(id_) if isinstance(table, dict) else None
             if severity not in (*SEVERITIES, "off"):
                 raise KernvetError(f"`{mapping}` must give {id_} {', '.join(SEVERITIES)} or off")
             yield RuleSummary(id_, str(severity), help_)
-
-
-def _obstacles(session: Session) -> dict[str, str]:
-    """Why each rule that cannot run cannot."""
-    [(has_devices,)] = session.query("len(devices) > 0")
-    return {
-        id_: TURNED_OFF if rule.is_off else _NO_DEVICE
-        for id_, rule in session.program.rules.items()
-        if rule.is_off or (not has_devices and _needs_devices(rule))
-    }
-
-
-def _needs_devices(rule: Rule) -> bool:
-    return all(
-        any(isinstance(c.node, AllRows) and c.node.row == "device" for c in check.clauses)
-        for check in rule.checks.values()
-        if not check.is_off
-    )
-
-
-def _not_run(chosen: Collection[str], obstacles: Mapping[str, str]) -> Iterator[Omission]:
-    """A rule that is turned off was not chosen."""
-    if ids := sorted(id_ for id_ in chosen if obstacles.get(id_) == _NO_DEVICE):
-        yield Omission("rule", ids, _NO_DEVICE)
 
 
 def _with_unused_settings(report: Report, session: Session) -> Report:
@@ -138,7 +142,7 @@ def _with_unused_settings(report: Report, session: Session) -> Report:
         for rule in report.rules
         if rule.id == settings.UNUSED_SETTING
         for message, at in settings.unused_settings(
-            session.project, session.program.ruleset, session.survey
+            session.project, session.ruleset, session.survey
         )
     ]
     findings = sorted([*report.findings, *unused], key=Finding.sort_key) if unused else None
@@ -176,6 +180,6 @@ def _with_inventory(report: Report, session: Session) -> Report:
     args: dict[tuple[object, ...], dict[int, str]] = {key: {} for key in kernels}
     for *key, index, spelling, name in session.query(_PARAMS):
         args[tuple(key)][index] = f"{spelling} {name or ''}".replace("* ", "*").strip()
-    limits = session.query("(d.name, d.local_mem_size) for d in devices if d.local_mem_size")
+    limits = {d.name: n for d in session.ruleset.devices if (n := d.limits.get("local_mem_size"))}
     inventory = [kernel._replace(args=list(args[key].values())) for key, kernel in kernels.items()]
-    return replace(report, inventory=inventory, local_limits=dict(limits))
+    return replace(report, inventory=inventory, local_limits=limits)

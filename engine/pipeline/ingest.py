@@ -1,20 +1,30 @@
-"""Turns files into rows. This is what worker processes do."""
+"""What a worker does with a batch of files: read them, make their rows, and run the rules."""
 
 import json
 import signal
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kernvet.engine import limits, readers
 from kernvet.engine.hashing import digest
-from kernvet.engine.ir.build import NO_SETTINGS, Build
+from kernvet.engine.ir.build import Build
 from kernvet.engine.ir.program import Place, Problem, Unit
 from kernvet.engine.pipeline.inputs import Content, Input, content_of, header_digest
+from kernvet.engine.pipeline.shard import Shard
 from kernvet.engine.readers.source import Source
-from kernvet.engine.store.rows import Batch, Origin
-from kernvet.engine.store.shared_rows import Rows
+from kernvet.engine.rules.limits import PastLimit
+from kernvet.engine.rules.plan import Plan
+from kernvet.engine.rules.runner import Settings
+from kernvet.engine.store import results
+from kernvet.engine.store.columns import Rows
+from kernvet.engine.store.driver import Row
+from kernvet.engine.store.rows import Reading
+from kernvet.engine.store.units import StoredUnit
 
 _CLOCK_SLACK_SECONDS = 3
 """File systems keep time coarsely."""
@@ -27,48 +37,88 @@ class Job(NamedTuple):
     input: Input
     content: Content | None = None
     """Sent along to a worker on another machine."""
+    failure: str | None = None
+    """Why an earlier worker gave no result for it. It is then not read again."""
 
 
-def read_unit(path: Path, format_: str, build: Build = NO_SETTINGS) -> Unit:
-    """In this process, and so without limits on time and memory."""
-    return _unit(content_of(path), path, format_, build)
+class Outcome(NamedTuple):
+    units: list[StoredUnit]
+    rows: Rows
+    visited: Any = None
+    past_limit: PastLimit | None = None
+
+
+@dataclass(frozen=True)
+class Worker:
+    plan: Plan
+    settings: Settings
+    mappings: Mapping[str, Any]
+    """Those that the analysis reads."""
+    queries: Mapping[str, int] = field(default_factory=dict)
+    """Those to run, each with its key in the cache."""
+    facts: Collection[str] = ()
+    """The tables on demand that the store is to get."""
+    visit: Callable[[Shard], Any] | None = None
+    """Work that needs the IR as well as the results of queries."""
+    has_own_process: bool = True
+
+    def __call__(self, jobs: Sequence[Job]) -> Outcome:
+        with ExitStack() as stack:
+            read = [self._read(job, stack) for job in jobs]
+            units, shard = [unit for unit, _ in read], self._shard
+            shard.load([reading for _, reading in read])
+            for table in self.facts:
+                shard.supply(table, shard.readings)
+            rows = {table: some[:] for table, some in shard.rows.items()}
+            rows["unit_facts"] = [(unit.id, table) for unit in units for table in self.facts]
+            try:
+                rows["results"] = self._results(shard)
+                return Outcome(units, rows, self.visit and self.visit(shard))
+            except PastLimit as error:
+                return Outcome(units, {}, past_limit=error)
+
+    def _results(self, shard: Shard) -> list[Row]:
+        found = results.by_unit(shard.readings, {k: shard.query(n) for n, k in self.queries.items()})
+        return results.rows_of(found, self.queries.values())
+
+    @cached_property
+    def mappings_digest(self) -> str:
+        return digest(self.mappings)
+
+    @cached_property
+    def _shard(self) -> Shard:
+        return Shard(self.plan, self.settings, self.mappings, lambda r: self._limited(len(r.data)))
+
+    def _read(self, job: Job, stack: ExitStack) -> tuple[StoredUnit, Reading]:
+        """A unit's key comes from the very bytes that were read, whatever the file holds by now."""
+        input_ = job.input
+        content = job.failure or (content_of(input_.path) if job.content is None else job.content)
+        with self._limited(len(content)):
+            unit, headers = _unit_and_headers(input_, content)
+        if unit.bodies:
+            stack.callback(unit.bodies.close)
+        key = input_.key(content, self.mappings_digest)
+        source = None if job.failure or headers is None else key
+        where = input_.path, input_.root, input_.format, input_.build
+        data = content if isinstance(content, bytes) else b""
+        return (
+            StoredUnit(job.unit_id, digest(key, headers), source, json.dumps(headers or {})),
+            Reading(job.unit_id, unit, *where, data, input_.is_old),
+        )
+
+    @contextmanager
+    def _limited(self, size: int) -> Iterator[None]:
+        """An alarm enforces the limit on time, even inside libclang, by ending the process."""
+        if self.has_own_process:
+            signal.alarm(limits.FILE_SECONDS + limits.SECONDS_PER_MEGABYTE * size // 10**6)
+        yield
+        if self.has_own_process:
+            signal.alarm(0)
 
 
 def load_readers(formats: Iterable[str]) -> None:
     for format_ in formats:
         readers.load(format_)
-
-
-def read_batch(jobs: Sequence[Job]) -> Rows:
-    """A unit's key comes from the very bytes that were read, whatever the file holds by now.
-
-    An alarm enforces the limit on time, even inside libclang, by ending the process.
-    """
-    batch = Batch()
-    for unit_id, input_, sent in jobs:
-        content = content_of(input_.path) if sent is None else sent
-        signal.alarm(limits.FILE_SECONDS + limits.SECONDS_PER_MEGABYTE * len(content) // 10**6)
-        unit, headers = _unit_and_headers(input_, content)
-        _add(batch, unit_id, input_, unit, input_.key(content), headers)
-        if unit.bodies:
-            unit.bodies.close()
-    signal.alarm(0)
-    return batch.rows
-
-
-def unread_rows(job: Job, reason: str) -> Rows:
-    """For a file whose worker failed. The next audit tries it again."""
-    batch = Batch()
-    _add(batch, job.unit_id, job.input, _unread(reason), job.input.key(reason), None)
-    return batch.rows
-
-
-def _add(
-    batch: Batch, unit_id: int, input_: Input, unit: Unit, key: str, headers: dict[str, str] | None
-) -> None:
-    source, includes = None if headers is None else key, json.dumps(headers or {})
-    where = input_.path, input_.root, input_.format, input_.build
-    batch.add(unit, Origin(unit_id, digest(key, headers), *where, source, includes))
 
 
 def _unit_and_headers(input_: Input, content: Content) -> tuple[Unit, dict[str, str] | None]:

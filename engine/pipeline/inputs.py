@@ -25,11 +25,18 @@ class Input(NamedTuple):
     is_old: bool = False
     """Whether it is on the old side of a comparison."""
 
-    def key(self, content: Content) -> str:
-        """Equal in two checkouts, unless the format has headers, which are found by place."""
+    @property
+    def order(self) -> tuple[object, ...]:
+        return project_path(self.path, self.root), self.build.variant, self.is_old
+
+    def key(self, content: Content, mappings: str) -> str:
+        """Equal in two checkouts, unless the format has headers, which are found by place.
+
+        `mappings` is a hash of those that the analysis reads.
+        """
         place = (str(self.root), self.build) if self.format == "opencl-c" else None
         name = project_path(self.path, self.root), self.path.parts[-2]
-        return _hashed(content, reader_version(), name, place, self.is_old)
+        return _hashed(content, reader_version(), name, place, self.is_old, mappings)
 
 
 def content_of(path: Path | str) -> Content:

@@ -6,13 +6,17 @@ from typing import Any, Final
 
 
 class _Unknown(Enum):
-    VALUE = "?"
+    VALUE = b""
+    """How it is cached. No other value of a row is bytes."""
 
     def __repr__(self) -> str:
         return "?"
 
     __str__ = __repr__
 
+
+MOST_ROWS: Final = 2_000_000
+"""That one step may bring from the database into memory."""
 
 UNDECIDED: Final = _Unknown.VALUE
 """An unknown value, once it has been fetched."""

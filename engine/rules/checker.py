@@ -26,12 +26,12 @@ class Checker:
         self.ruleset = ruleset
         self.mistakes: list[Diagnostic] = []
         self.spelling = Spelling(ruleset, self.mistakes)
-        self.instances: dict[tuple[str, tuple[ValueType, ...]], Instance] = {}
+        self.instances: dict[tuple[Definition, tuple[ValueType, ...]], Instance] = {}
         self.depth = 0
         self.broken_parts = 0
         """Counts the parts that came out `BROKEN`, so that what holds one adds no mistake."""
         self._mappings: dict[str, Constant] = {}
-        self._active: list[str] = []
+        self._active: list[Definition] = []
 
     def mapping(self, name: str) -> Constant:
         if name not in self._mappings:
@@ -45,20 +45,20 @@ class Checker:
 
     def instance(self, definition: Definition, types: Sequence[ValueType]) -> Instance:
         """A definition's parameters have no types, so it is checked anew for each set of them."""
-        name = definition.name
-        key = name, tuple(types)
+        key = definition, tuple(types)
         if key not in self.instances:
-            if name in self._active:
-                cycle = " -> ".join([*self._active[self._active.index(name) :], name])
+            if definition in self._active:
+                members = [*self._active[self._active.index(definition) :], definition]
+                cycle = " -> ".join(member.name for member in members)
                 hint = "`reachable`, `contains` and `scopes` follow links to any depth"
                 raise Mistake(definition.head.span, f"a definition uses itself: {cycle}", hint)
             params = [Variable(t, param) for t, param in zip(types, definition.params, strict=True)]
-            self._active.append(name)
+            self._active.append(definition)
             try:
                 body = Expression(self, definition.body).value({p.name: p for p in params})
             finally:
                 self._active.pop()
-            self.instances[key] = Instance(name, params, body)
+            self.instances[key] = Instance(definition.name, params, body)
         return self.instances[key]
 
     def attribute(self, base: Node, name: str) -> Node:

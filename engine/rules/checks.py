@@ -12,6 +12,7 @@ from kernvet.engine.rules.diagnostics import Mistake, Text, collecting, suggesti
 from kernvet.engine.rules.expression import Expression, Scope
 from kernvet.engine.rules.messages import Template, template
 from kernvet.engine.rules.nodes import BROKEN, Choice, Clause, Constant, Node
+from kernvet.engine.rules.reasons import Reason, reasons
 from kernvet.schema.catalog import ROWS
 
 
@@ -38,6 +39,7 @@ class Check:
     help: Template
     at: Where
     related: Where | None
+    reasons: Sequence[Reason]
 
     @property
     def is_off(self) -> bool:
@@ -77,6 +79,7 @@ def checked(checker: Checker, keys: dict[str, Text]) -> Check | None:
         templates.get("help", ()),
         at,
         places.get("related"),
+        [reason for key in tests for reason in reasons(Expression(checker, keys[key]), scope)],
     )
 
 

@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Final
 
-from kernvet.engine.rules import functions, lists
+from kernvet.engine.rules import bounds, functions, lists
 from kernvet.engine.rules import typing_rules as rules
 from kernvet.engine.rules.diagnostics import Diagnostic, Mistake, Text, suggestion
 from kernvet.engine.rules.nodes import (
@@ -188,10 +188,10 @@ class Expression(Parsed):
             return self.checker.collection(name)
         if name in SETTINGS:
             return Setting(SETTINGS[name].type, name)
+        if definition := ruleset.definition(name, self.text.span):
+            return self.apply(definition, [])
         if name in ruleset.mappings:
             return self.checker.mapping(name)
-        if name in ruleset.definitions:
-            return self.apply(ruleset.definitions[name], [])
         if name in YAML_WORDS:
             return rules.constant(YAML_WORDS[name])
         names = [*scope, *COLLECTIONS, *ruleset.mappings, *ruleset.definitions, *SETTINGS]
@@ -203,8 +203,8 @@ class Expression(Parsed):
                 whole, part, *given = (self.check(tree, scope) for tree in (text, index, *args))
                 return functions.text_part(whole, method, given, part)
             case _, ast.Slice(start, stop, None):
-                bounds = [self.check(b, scope) if b else rules.ABSENT for b in (start, stop)]
-                return functions.text_slice(self.check(base, scope), *bounds)
+                ends = [self.check(end, scope) if end else rules.ABSENT for end in (start, stop)]
+                return functions.text_slice(self.check(base, scope), *ends)
         container, key = self.check(base, scope), self.check(index, scope)
         if container.type.base == "text":
             return functions.text_index(container, key)
@@ -212,21 +212,21 @@ class Expression(Parsed):
         return rules.lookup(container, key)
 
     def call(self, tree: ast.Call, scope: Scope) -> Node:
-        definitions = self.checker.ruleset.definitions
+        ruleset = self.checker.ruleset
         receiver = [tree.func.value] if isinstance(tree.func, ast.Attribute) else []
         given = [self.check(arg, scope) for arg in (*receiver, *tree.args)]
         named = {keyword.arg or "**": self.check(keyword.value, scope) for keyword in tree.keywords}
         match tree.func:
             case ast.Name(name) if name in functions.FUNCTIONS:
                 function = functions.FUNCTIONS[name]
-            case ast.Name(name) if name in definitions:
+            case ast.Name(name) if definition := ruleset.definition(name, self.text.span):
                 if named:
                     raise IllTyped(f"'{name}' takes its arguments by position")
-                return self.apply(definitions[name], given)
+                return self.apply(definition, given)
             case ast.Attribute(_, name) if name in functions.METHODS:
                 function = functions.METHODS[name]
             case ast.Name(name):
-                hint = suggestion(name, [*functions.FUNCTIONS, *definitions])
+                hint = suggestion(name, [*functions.FUNCTIONS, *ruleset.definitions])
                 raise Mistake(self.span(tree.func), f"unknown function '{name}'", hint)
             case ast.Attribute(_, name) if name in _SPLITTERS:
                 raise IllTyped(f"pick one part of '{name}'", f"as in text.{name}(...)[0]")
@@ -280,7 +280,7 @@ class Expression(Parsed):
             test = lists.compared(name, *sides)
         else:
             self.spelling.compared(*sides)
-            test = rules.equality(*sides) if name == "==" else rules.ordering(name, *sides)
+            test = rules.equality(*sides) if name == "==" else bounds.ordering(name, *sides)
         is_negated = isinstance(operator, ast.NotEq | ast.IsNot | ast.NotIn)
         return rules.negation(test) if is_negated else test
 

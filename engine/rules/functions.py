@@ -3,11 +3,9 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
-from typing import Any, Literal
+from typing import Literal
 
-from kernvet.engine.globs import compile_globs
-from kernvet.engine.rules import lists
+from kernvet.engine.rules import bounds, lists
 from kernvet.engine.rules import typing_rules as rules
 from kernvet.engine.rules.document import GLOB_HINT, check_glob
 from kernvet.engine.rules.nodes import (
@@ -22,7 +20,7 @@ from kernvet.engine.rules.nodes import (
 )
 from kernvet.engine.rules.typing_rules import IllTyped, comprehension, constant, require
 from kernvet.schema.catalog import ROWS
-from kernvet.schema.model import BOOL, INT, TEXT, ValueType
+from kernvet.schema.model import BOOL, INT, TEXT, ValueType, optional
 
 Function = Callable[..., Node]
 
@@ -116,46 +114,39 @@ def _pattern(node: Node) -> Node:
 
 
 def _matches(text: Node, pattern: Node) -> Node:
-    return Computed(
-        BOOL, lambda t, p: bool(re.search(p, t)), [require(text, "text"), _pattern(pattern)]
-    )
+    return Computed(BOOL, "matches", [require(text, "text"), _pattern(pattern)])
 
 
 def _extract(text: Node, pattern: Node) -> Node:
-    def extract(text: str, pattern: str) -> str | None:
-        match = re.search(pattern, text)
-        return match[min(1, match.re.groups)] if match else None
-
-    return Computed(TEXT, extract, [require(text, "text"), _pattern(pattern)])
+    return Computed(optional(TEXT), "extract", [require(text, "text"), _pattern(pattern)])
 
 
 def _substitute(text: Node, pattern: Node, replacement: Node) -> Node:
     args = [_pattern(pattern), require(replacement, "text"), require(text, "text")]
-    return Computed(TEXT, re.sub, args)
+    return Computed(TEXT, "sub", args)
 
 
 def _glob(path: Node, pattern: Node) -> Node:
-    compiled = cache(lambda pattern: compile_globs([pattern]))
     if isinstance(pattern, Constant) and isinstance(pattern.value, str):
         try:
             check_glob(pattern.value)
         except ValueError as error:
             raise IllTyped(str(error), GLOB_HINT, pattern) from None
     args = [require(path, "text"), require(pattern, "text")]
-    return Computed(BOOL, lambda path, pattern: compiled(pattern).match_file(path), args)
+    return Computed(BOOL, "glob", args)
 
 
 def _int(value: Node) -> Node:
     if value.type.base in ("int", "bool"):
         return rules.number(value)
-    return Computed(INT, int, [require(value, "text", "float")])
+    return Computed(INT, "int", [require(value, "text", "float")])
 
 
 def _str(value: Node) -> Node:
     value = shown(value)
     if value.type.base in ("int", "text"):
         return Operation(TEXT, "str", [value])
-    return Computed(TEXT, str, [value])
+    return Computed(TEXT, "str", [value])
 
 
 def _abs(value: Node) -> Node:
@@ -171,13 +162,14 @@ def _chain(start: Node, end: Node) -> Node:
     for node in start, end:
         if node.type.row != "function":
             raise IllTyped(f"expected a function, found {node.type}", culprit=node)
-    return Computed(TEXT, lambda chains, *ends: chains.text(*ends), [start, end], reads_calls=True)
+    return Computed(optional(TEXT), "chain", [start, end])
 
 
 FUNCTIONS: dict[str, Function] = {
     "abs": _abs,
     "all": _all,
     "any": _any,
+    "at_least": lambda value: bounds.at_least(rules.number(value)),
     "bool": rules.truth,
     "chain": _chain,
     "count": _count,
@@ -218,7 +210,7 @@ def _text_method(name: str, result: ValueType, counts: Sequence[int]) -> Functio
     def call(text: Node, *args: Node) -> Node:
         if len(args) not in counts:
             raise IllTyped(f"'{name}' takes {' or '.join(map(str, counts))} arguments")
-        return Computed(result, getattr(str, name), [require(arg, "text") for arg in (text, *args)])
+        return Computed(result, name, [require(arg, "text") for arg in (text, *args)])
 
     return call
 
@@ -246,43 +238,33 @@ METHODS: dict[str, Function] = {
 
 
 def text_index(text: Node, index: Node) -> Node:
-    return Computed(TEXT, lambda text, index: text[index], [text, require(index, "int")])
+    return Computed(TEXT, "index", [text, require(index, "int")])
 
 
 def text_slice(text: Node, start: Node, stop: Node) -> Node:
-    bounds = [require(bound, "int", "none") for bound in (start, stop)]
+    ends = [require(end, "int", "none") for end in (start, stop)]
     return Computed(
-        TEXT, lambda text, start, stop: text[start:stop], [require(text, "text"), *bounds]
+        TEXT, "slice", [require(text, "text"), *ends]
     )
 
 
 def text_part(text: Node, method: str, args: Sequence[Node], index: Node) -> Node:
     """`text.split(...)[index]` and its kin. The parts themselves are no value of the language."""
-
-    def part(index: int, text: str, *args: Any) -> object:
-        return getattr(str, method)(text, *args)[index]
-
-    return Computed(TEXT, part, [require(index, "int"), require(text, "text"), *args])
+    given = [constant(method), require(index, "int"), require(text, "text"), *args]
+    return Computed(TEXT, "part", given)
 
 
 def formatted(pieces: Sequence[str | tuple[Node, str]]) -> Node:
     """An f-string: literal text, and values with their format specifications."""
     values = [shown(piece[0]) for piece in pieces if not isinstance(piece, str)]
-    return Computed(TEXT, lambda *given: fill(pieces, given), values)
+    return Computed(TEXT, "format", [constant(format_string(pieces)), *values])
 
 
-def fill(pieces: Sequence[str | tuple[Node, str]], values: Sequence[object]) -> str:
-    rest = iter(values)
-    texts = []
-    for piece in pieces:
-        if isinstance(piece, str):
-            texts.append(piece)
-        else:
-            value = next(rest)
-            texts.append(
-                format(value, piece[1]) if isinstance(value, int | float | str) else str(value)
-            )
-    return "".join(texts)
+def format_string(pieces: Sequence[str | tuple[Node, str]]) -> str:
+    return "".join(
+        re.sub("[{}]", r"\g<0>\g<0>", piece) if isinstance(piece, str) else f"{{:{piece[1]}}}"
+        for piece in pieces
+    )
 
 
 def check_format(value: Node, specification: str) -> tuple[Node, str]:
@@ -293,6 +275,8 @@ def check_format(value: Node, specification: str) -> tuple[Node, str]:
             raise ValueError("it is too wide")
         if specification.endswith("c"):
             raise ValueError("not every number is a character")
+        if re.search("[{}]", specification):
+            raise ValueError("a brace cannot fill")
         format(sample, specification)
     except ValueError as error:
         raise IllTyped(f"bad format '{specification}' for {value.type}: {error}") from None

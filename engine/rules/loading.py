@@ -44,10 +44,10 @@ def load_rules(path: Path | None, profiles: Iterable[str | os.PathLike[str]] = (
     loader = _Loader()
     for builtin in *sorted(HELPERS.glob("*.yaml")), BUILTIN:
         loader.merge(builtin, ())
-    builtin_rules = loader.result.rules
+    loader.result.originals = loader.result.rules
+    loader.result.diff_originals = dict(loader.result.diff_rules)
     # Even `extends: []` keeps it: no rule sees what was not read.
-    loader.result.rules = {INCOMPLETE_READ: builtin_rules[INCOMPLETE_READ]}
-    loader.builtin_rules = builtin_rules
+    loader.result.rules = {INCOMPLETE_READ: loader.result.originals[INCOMPLETE_READ]}
     loader.result.builtin_mappings = tuple(loader.result.mappings)
     if path is None:
         loader.inherit_builtin_rules()
@@ -64,11 +64,10 @@ class _Loader:
 
     def __init__(self) -> None:
         self.result = RuleSet()
-        self.builtin_rules: dict[str, RuleSource] = {}
         self.merged: set[Path] = set()
 
     def inherit_builtin_rules(self) -> None:
-        self.result.rules = self.builtin_rules | self.result.rules
+        self.result.rules = self.result.originals | self.result.rules
 
     def merge(self, path: Path, extenders: tuple[Path, ...]) -> None:
         self.result.files.append(path)
@@ -166,9 +165,11 @@ class _Loader:
                 if len(set(params)) < len(params):
                     raise Mistake(head.span, "two parameters have the same name")
                 old = self.result.definitions.get(match[1])
-                if old and is_builtin(old.head.span) and not is_builtin(head.span):
+                if old and is_builtin(old.head.span) and not old.is_helper:
                     self.result.replaced[old.name] = old
                 definition = Definition(head, match[1], params, document.text(value))
+                if definition.is_helper:
+                    self.result.helpers[definition.name] = definition
                 self.result.definitions[definition.name] = definition
 
     def rules(self, document: Document, node: Node) -> None:

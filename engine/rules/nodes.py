@@ -4,14 +4,23 @@ Each node knows what lowering needs to plan: the variables that it reads, and wh
 enough to stand inside its parent's SQL or needs a table of its own.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import Field as DataclassField
+from dataclasses import dataclass, field, fields, is_dataclass
+from functools import cache
 from typing import Final, Literal
 
 from kernvet.engine.rules.ruleset import Table
+from kernvet.schema.catalog import ROWS
 from kernvet.schema.model import Field, ValueType
+from kernvet.schema.tables import is_on_demand
 
 Shape = Literal["list", "set", "sorted"]
+
+LINK: Final = "callee"
+"""The field of a call that may lead into another unit. The call graph is made from it."""
+
+_NO_PARTS: Final = frozenset({"type", "free", "source", "value"})
 
 # SQLite's parser has a small stack, and three-valued logic repeats operands.
 _LARGEST_INLINE: Final = 600
@@ -84,6 +93,20 @@ class Attribute(Node):
 
     def __post_init__(self) -> None:
         self.measure([self.base], levels=0)
+        if self.is_on_demand:
+            self.becomes_table()
+
+    @property
+    def is_on_demand(self) -> bool:
+        """Whether it is found out only for the rows that ask."""
+        of_such_row = self.derivation and is_on_demand(ROWS[self.base.type.row or ""].table)
+        return bool(self.demands or of_such_row)
+
+    @property
+    def demands(self) -> list[str]:
+        """The tables that must first be filled for the unit of its base."""
+        tables = self.source.table, self.type.listing and self.type.listing.table
+        return [name for name in tables if name and is_on_demand(name)]
 
 
 @dataclass(eq=False)
@@ -119,10 +142,9 @@ class Mixed(Operation):
 class Computed(Node):
     """What databases disagree on is computed by Python, once for each distinct input."""
 
-    function: Callable[..., object]
+    function: str
+    """One of `computations.FUNCTIONS`, or `chain`."""
     args: Sequence[Node]
-    reads_calls: bool = False
-    """The function takes the audit's `Chains` first."""
 
     def __post_init__(self) -> None:
         self.measure(self.args)
@@ -137,6 +159,17 @@ class Choice(Node):
 
     def __post_init__(self) -> None:
         self.measure([*(node for arm in self.arms for node in arm), self.default], copies=2)
+
+
+@dataclass(eq=False)
+class Fallback(Node):
+    """A value or, where that is unknown, another."""
+
+    first: Node
+    second: Node
+
+    def __post_init__(self) -> None:
+        self.measure([self.first, self.second], copies=2)
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,7 +211,7 @@ def _suits_subquery(items: Node) -> bool:
 
 @dataclass(eq=False)
 class Aggregate(Node):
-    kind: Literal["any", "count", "sum", "min", "max", "next", "join"]
+    kind: Literal["any", "count", "sum", "least sum", "min", "max", "next", "join"]
     rows: Comprehension
     default: Node
     """The result for no rows."""
@@ -216,3 +249,32 @@ class Apply(Node):
 
     keyed: bool = field(init=False, default=False)
     """The body is computed into a table, for each distinct set of arguments."""
+
+
+def _may_hold_nodes(field: DataclassField[object]) -> bool:
+    return field.name not in _NO_PARTS and field.type not in (int, bool, str)
+
+
+@cache
+def _part_names(kind: type) -> list[str] | None:
+    return [f.name for f in fields(kind) if _may_hold_nodes(f)] if is_dataclass(kind) else None
+
+
+def nodes_in(root: object) -> Iterator[Node]:
+    """Follows every field, so that a new kind of node cannot hide a part from it."""
+    pending, seen = [root], set()
+    while pending:
+        part = pending.pop()
+        kind: type = type(part)
+        if isinstance(part, list | tuple):
+            pending += part
+        elif isinstance(part, dict):
+            pending += part.values()
+        elif id(part) not in seen and (names := _part_names(kind)) is not None:
+            seen.add(id(part))
+            if isinstance(part, Node):
+                yield part
+            if isinstance(part, Attribute) and part.source is ROWS["call"].fields[LINK]:
+                pending.append(part.base)
+            else:
+                pending += [getattr(part, name) for name in names]

@@ -5,14 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from kernvet.engine.findings import SEVERITIES, RuleSummary
 from kernvet.engine.rules import functions
 from kernvet.engine.rules import typing_rules as typing
 from kernvet.engine.rules.checker import Checker
 from kernvet.engine.rules.checks import Check, checked
-from kernvet.engine.rules.diagnostics import Diagnostic, RulesError, Span, Text, collecting
+from kernvet.engine.rules.diagnostics import Diagnostic, RulesError, Text, collecting
 from kernvet.engine.rules.expression import Expression, Scope
 from kernvet.engine.rules.names import name_mistakes, own_mistakes
-from kernvet.engine.rules.nodes import BROKEN, Clause, Node
+from kernvet.engine.rules.nodes import BROKEN, AllRows, Clause, Node
 from kernvet.engine.rules.ruleset import RuleSet, RuleSource, is_builtin
 from kernvet.schema.catalog import ROWS
 
@@ -27,12 +28,29 @@ class Rule:
     def is_off(self) -> bool:
         return all(check.is_off for check in self.checks.values())
 
+    @property
+    def summary(self) -> RuleSummary:
+        """Help that differs from finding to finding is left out, and so is such a severity."""
+        checks = self.checks.values()
+        severities = {getattr(check.severity, "value", None) for check in checks}
+        helps = [c.help[0] for c in checks if len(c.help) == 1 and isinstance(c.help[0], str)]
+        severity = next((name for name in SEVERITIES if severities == {name}), None)
+        return RuleSummary(self.id, severity, " ".join(dict.fromkeys(helps)) or None)
+
+    @property
+    def needs_devices(self) -> bool:
+        """Whether it has no rows at all without a profile."""
+        return all(
+            any(isinstance(c.node, AllRows) and c.node.row == "device" for c in check.clauses)
+            for check in self.checks.values()
+            if not check.is_off
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class Query:
     clauses: Sequence[Clause]
     columns: Sequence[tuple[str, Node]]
-    place: Span
     is_distinct: bool = False
 
 
@@ -42,10 +60,10 @@ class Program:
     checker: Checker
     rules: dict[str, Rule]
 
-    def query(self, text: str) -> Query:
+    def query(self, text: Text) -> Query:
         """A single value, a list, or a generator whose items may be tuples."""
         with self.checking() as checker:
-            return _query(Expression(checker, Text.of(text, "query")))
+            return _query(Expression(checker, text))
 
     @contextmanager
     def checking(self) -> Iterator[Checker]:
@@ -63,9 +81,9 @@ def check_rules(ruleset: RuleSet) -> Program:
     mistakes = {*ruleset.mistakes, *program.checker.mistakes}
     if ruleset.path:
         mistakes.update(name_mistakes(ruleset))
-        used = {name for name, types in program.checker.instances if BROKEN.type not in types}
-        for name, definition in ruleset.definitions.items():
-            if name not in used and not is_builtin(definition.head.span):
+        used = {each for each, types in program.checker.instances if BROKEN.type not in types}
+        for definition in ruleset.definitions.values():
+            if definition not in used and not is_builtin(definition.head.span):
                 mistakes.update(own_mistakes(ruleset, definition))
         _blame_replacements(ruleset, mistakes)
     if mistakes:
@@ -94,7 +112,7 @@ def _program(ruleset: RuleSet, sources: Mapping[str, RuleSource]) -> Program:
 
 
 def _blame_replacements(ruleset: RuleSet, mistakes: set[Diagnostic]) -> None:
-    """If a sound definition breaks the built-in rules, it has taken a helper's name by accident."""
+    """If a sound definition breaks the built-in rules, it has taken a public name by accident."""
     builtin = {name: rule for name, rule in ruleset.rules.items() if is_builtin(rule.id.span)}
     for name, original in ruleset.replaced.items():
         definition = ruleset.definitions[name]
@@ -125,9 +143,10 @@ def _query(expression: Expression) -> Query:
     parts = tree.elts if isinstance(tree, ast.Tuple) and tree.elts else [tree]
     nodes = [expression.check(part, scope) for part in parts]
     if expression.checker.mistakes:
-        return Query((), (), expression.text.span)
+        return Query((), ())
     if not clauses and len(nodes) == 1 and typing.is_list(nodes[0]):
         clauses, nodes[0] = typing.iteration("item", nodes[0])
     names = [expression.written(part) for part in parts]
-    columns = list(zip(names, map(functions.shown, nodes), strict=True))
-    return Query(clauses, columns, expression.text.span, is_distinct)
+    shown = nodes if is_builtin(expression.text.span) else map(functions.shown, nodes)
+    columns = list(zip(names, shown, strict=True))
+    return Query(clauses, columns, is_distinct)

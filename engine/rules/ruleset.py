@@ -1,6 +1,6 @@
 """The content of rule files, with their expressions still as text."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Final, TypeAlias
 
@@ -20,12 +20,17 @@ def is_builtin(span: Span) -> bool:
     return span.path == str(BUILTIN) or span.path.startswith(f"{HELPERS}/")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Definition:
     head: Text
     name: str
     params: tuple[str, ...]
     body: Text
+
+    @property
+    def is_helper(self) -> bool:
+        """A rules file may use one, but a definition of the same name does not replace it."""
+        return self.head.span.path.startswith(f"{HELPERS}/")
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,11 +83,24 @@ class RuleSet:
     definitions: dict[str, Definition] = field(default_factory=dict)
     builtin_mappings: tuple[str, ...] = ()
     replaced: dict[str, Definition] = field(default_factory=dict)
-    """The built-in definitions whose places others have taken."""
+    """The public definitions whose places others have taken."""
+    helpers: dict[str, Definition] = field(default_factory=dict)
     rules: dict[str, RuleSource] = field(default_factory=dict)
+    originals: dict[str, RuleSource] = field(default_factory=dict)
+    """The built-in rules as they stand, and likewise `diff_originals`."""
+    diff_originals: dict[str, RuleSource] = field(default_factory=dict)
     diff_rules: dict[str, RuleSource] = field(default_factory=dict)
     suppress: list[SuppressEntry] = field(default_factory=list)
     time_limit: int = 60
     """The seconds that one rule or query may take."""
     mistakes: list[Diagnostic] = field(default_factory=list)
     """Kept for later, so that one run reports them together with those in expressions."""
+
+    def definition(self, name: str, used_at: Span) -> Definition | None:
+        """Built-in expressions see the helpers first, so that no name is taken by accident."""
+        if is_builtin(used_at) and name in self.helpers:
+            return self.helpers[name]
+        return None if name in self.mappings else self.definitions.get(name)
+
+    def for_diff(self) -> "RuleSet":
+        return replace(self, rules=self.diff_rules, originals=self.diff_originals)

@@ -15,6 +15,7 @@ _FROM_GRAMMAR = {
 _OWN: dict[str, Collection[str]] = {
     "access": ("read_only", "write_only", "read_write"),
     "cause": ("undefined-name", "missing-header", "unsupported-language"),
+    "dimension": ("x", "y", "z"),
     "environment": ("target_env", "requires"),
     "format": ("mlir", "cir", "opencl-c", "llvm-ir", "spirv", "unsupported"),
     "kind": (

@@ -1,21 +1,16 @@
-"""The recent audits: which units each needs, and what was computed from them."""
+"""The recent audits, and the units that each needs."""
 
 import json
 import time
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Final, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Final
 
-from kernvet.engine.store.driver import Driver, marks
+from kernvet.engine.store.driver import Driver
 from kernvet.schema import UNIT_SPAN
 
 MOST_PER_SCOPE: Final = 3
 LONGEST_UNUSED_DAYS: Final = 30
-
-
-class Result(NamedTuple):
-    inputs: str
-    data: bytes
 
 
 def record(driver: Driver, audit_id: int, scope: int, unit_ids: Iterable[int]) -> None:
@@ -29,7 +24,7 @@ def record(driver: Driver, audit_id: int, scope: int, unit_ids: Iterable[int]) -
 
 def forget(driver: Driver, audit_id: int) -> None:
     driver.run("DELETE FROM audits WHERE id = ?", audit_id)
-    driver.run("DELETE FROM results WHERE audit_id = ?", audit_id)
+    driver.run("DELETE FROM results WHERE id = ?", audit_id)
 
 
 def runs(unit_ids: Iterable[int]) -> list[list[int]]:
@@ -45,16 +40,6 @@ def runs(unit_ids: Iterable[int]) -> list[list[int]]:
 
 def _units_in(unit_runs: Iterable[Sequence[int]]) -> set[int]:
     return {id_ for start, end in unit_runs for id_ in range(start, end, UNIT_SPAN)}
-
-
-def last_before(driver: Driver, audit_id: int) -> tuple[int, set[int]] | None:
-    """The latest other audit of the same scope that has results, and its units."""
-    rows = driver.run(
-        "SELECT id, unit_runs FROM audits WHERE id != ? AND id IN (SELECT audit_id FROM results)"
-        " AND scope = (SELECT scope FROM audits WHERE id = ?) ORDER BY used_at DESC LIMIT 1",
-        *(audit_id, audit_id),
-    )
-    return next(((id_, _units_in(json.loads(unit_runs))) for id_, unit_runs in rows), None)
 
 
 def forget_old(driver: Driver) -> set[int]:
@@ -74,24 +59,3 @@ def forget_old(driver: Driver) -> set[int]:
         else:
             forget(driver, id_)
     return _units_in(needed)
-
-
-def result(driver: Driver, audit_id: int, name: str, inputs: str) -> bytes | None:
-    statement = "SELECT data FROM results WHERE audit_id = ? AND name = ? AND inputs = ?"
-    return next((data for (data,) in driver.run(statement, audit_id, name, inputs)), None)
-
-
-def save_results(
-    driver: Driver, audit_id: int, results: Mapping[str, Result], kept: Collection[str]
-) -> None:
-    """Each replaces the one of its name. Earlier ones whose names are not `kept` are dropped."""
-    with driver.writing():
-        # Also makes audits of the same units take turns.
-        driver.run("UPDATE audits SET scope = scope WHERE id = ?", audit_id)
-        if not driver.run("SELECT id FROM audits WHERE id = ?", audit_id):
-            return
-        for (name,) in driver.run("SELECT name FROM results WHERE audit_id = ?", audit_id):
-            if name in results or name not in kept:
-                driver.run("DELETE FROM results WHERE audit_id = ? AND name = ?", audit_id, name)
-        for name, saved in results.items():
-            driver.run(f"INSERT INTO results VALUES {marks(4)}", audit_id, name, *saved)

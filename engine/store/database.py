@@ -2,24 +2,25 @@
 
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
 from kernvet import migrations
 from kernvet.engine.errors import KernvetError
-from kernvet.engine.store.driver import Driver, Row
+from kernvet.engine.store.driver import Driver
 from kernvet.engine.store.folder import database_file
 from kernvet.engine.store.sqlite import Sqlite
 from kernvet.migrations import VERSION_TABLE
 from kernvet.schema import REVISION
+from kernvet.schema.tables import tables_of
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
 COUNTERS: Final = "kernvet_counters"
-"""Stands outside the schema, so that workers get ids and start before the schema is loaded."""
+"""Stands outside the schema: no migration may let an id be used again."""
 
 
 class Database:
@@ -36,18 +37,22 @@ class Database:
         """Create the tables, or migrate them."""
         if self.is_ready:
             return
-        from kernvet.schema.tables import stored
-
-        connection = self.driver.connection
-        with self.driver.defining():
-            if self._revision():
+        if self._revision() is None:
+            self._create()
+        if self._revision() != REVISION:
+            connection = sqlalchemy_connection(self.driver)
+            with self.driver.defining():
                 migrate(connection)
-            else:
-                # The same as running every migration, without the time that Alembic takes to load.
-                stored.create_all(connection, checkfirst=False)
+        self.is_ready = True
+
+    def _create(self) -> None:
+        """The same as running every migration, without the time that Alembic takes to load."""
+        with self.driver.defining():
+            if self._revision() is None:
+                for table in tables_of("unit", "on demand", "shared", "books"):
+                    self.driver.create(table)
                 self.driver.run(f"CREATE TABLE {VERSION_TABLE} (version_num TEXT PRIMARY KEY)")
                 self.driver.insert(VERSION_TABLE, [(REVISION,)])
-        self.is_ready = True
 
     def _revision(self) -> str | None:
         name, tables = self.driver.name, self.driver.table_names() - {COUNTERS}
@@ -107,6 +112,23 @@ def _driver(location: str) -> Driver:
     return Postgres(address)
 
 
+def sqlalchemy_connection(driver: Driver) -> "Connection":
+    """The driver's own connection, for Alembic. Ask for it outside a transaction."""
+    from sqlalchemy import StaticPool, create_engine
+
+    engine = create_engine(
+        "sqlite://" if driver.dialect == "sqlite" else "postgresql+psycopg://",
+        creator=lambda: driver.raw,
+        poolclass=StaticPool,
+        pool_reset_on_return=None,
+        isolation_level="AUTOCOMMIT",
+    )
+    connection = engine.connect()
+    # Sends nothing, but tells Alembic that transactions are not its to commit.
+    connection.begin()
+    return connection
+
+
 def migrate(connection: "Connection", revision: str = "head") -> None:
     from alembic import command, config
 
@@ -114,12 +136,3 @@ def migrate(connection: "Connection", revision: str = "head") -> None:
     folder = str(Path(migrations.__file__).parent)
     settings.set_main_option("script_location", folder.replace("%", "%%"))
     command.upgrade(settings, revision)
-
-
-def insert_rows(connection: "Connection", table: str, rows: Sequence[Row]) -> None:
-    """Tuples go through the driver ten times as fast as dictionaries through `insert()`."""
-    connection.info[Driver].insert(table, rows)
-
-
-def analyze(connection: "Connection", table: str) -> None:
-    connection.info[Driver].analyze(table)

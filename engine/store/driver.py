@@ -1,17 +1,15 @@
 """What the store asks of a database.
 
-The store's own statements are few and fixed, and go straight to the driver. So an audit that
-finds its result stored never loads SQLAlchemy, which takes as long as all the rest of it.
+Statements go straight to the driver, as text: those of rules come compiled in a plan, and the
+store's own are few and fixed. Loading SQLAlchemy would take as long as all of a small audit.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
+from kernvet.schema.tables import DECLARED_TYPES, TABLES, Table
 
 Row = tuple[Any, ...]
 
@@ -36,6 +34,13 @@ class Driver(ABC):
         """Each `?` in the statement takes a value."""
 
     @abstractmethod
+    def run_many(self, statement: str, rows: Sequence[Row]) -> None: ...
+
+    @abstractmethod
+    def count_changes(self, statement: str, values: Sequence[object]) -> int:
+        """Run an INSERT into a temporary table."""
+
+    @abstractmethod
     def table_names(self) -> set[str]: ...
 
     @abstractmethod
@@ -44,6 +49,10 @@ class Driver(ABC):
 
     @abstractmethod
     def insert(self, table: str, rows: Sequence[Row]) -> None: ...
+
+    @abstractmethod
+    def insert_missing(self, table: str, rows: Sequence[Row]) -> None:
+        """Those whose key is not there yet."""
 
     @abstractmethod
     def store(self, own: dict[str, list[Row]], shared: dict[str, list[Row]]) -> None:
@@ -65,12 +74,43 @@ class Driver(ABC):
     def release(self) -> None:
         """Between two steps of `reading`, let go of the locks on temporary tables."""
 
+    @abstractmethod
+    def limited(self, seconds: int, is_up: Callable[[], bool]) -> AbstractContextManager[None]:
+        """Statements within fail once the time is up."""
+
+    @abstractmethod
+    def is_timeout(self, error: Exception) -> bool:
+        """Whether the server ended a statement by its own clock."""
+
+    def create(self, table: Table) -> None:
+        types, is_temporary = DECLARED_TYPES[self.dialect], table.scope == "temporary"
+        parts = [
+            f'"{column.name}" {types[column.type]}{" NOT NULL" * (not column.is_optional)}'
+            for column in table.columns
+        ]
+        if table.key:
+            parts.append(f"PRIMARY KEY ({quoted(table.column_names[: table.key])})")
+        options = " WITHOUT ROWID" if self.dialect == "sqlite" and table.key > 1 else ""
+        self.run(
+            f"CREATE {'TEMPORARY ' * is_temporary}TABLE {table.name} ({', '.join(parts)}){options}"
+        )
+        for columns in table.indexed:
+            name = f"ix_{table.name}_{columns.replace(', ', '_')}"
+            self.run(f"CREATE INDEX {name} ON {table.name} ({columns})")
+
     def writing(self) -> AbstractContextManager[None]:
         return self._transaction(self.begin_writing, "COMMIT")
 
     def reading(self) -> AbstractContextManager[None]:
-        """No stored row vanishes, whatever other audits do. Temporary tables end with it."""
+        """No stored row vanishes, whatever other audits do."""
         return self._transaction("BEGIN", None)
+
+    @contextmanager
+    def pausing(self) -> Iterator[None]:
+        """Within `reading`, a while in which it may write. Temporary tables outlast it."""
+        self.run("COMMIT")
+        yield
+        self.run("BEGIN")
 
     @contextmanager
     def _transaction(self, begin: str, end: str | None) -> Iterator[None]:
@@ -84,26 +124,15 @@ class Driver(ABC):
             with suppress(self.error):
                 self.raw.rollback()
 
-    @cached_property
-    def connection(self) -> "Connection":
-        """The same connection, for SQLAlchemy. Its first use must be outside a transaction."""
-        from sqlalchemy import StaticPool, create_engine
-
-        engine = create_engine(
-            f"{self.dialect}://",
-            creator=lambda: self.raw,
-            poolclass=StaticPool,
-            pool_reset_on_return=None,
-            isolation_level="AUTOCOMMIT",
-            query_cache_size=0,
-            enable_from_linting=False,
-        )
-        connection = engine.connect()
-        # Sends nothing, but tells Alembic that transactions are not its to commit.
-        connection.begin()
-        connection.info[Driver] = self
-        return connection
-
 
 def marks(count: int) -> str:
     return f"({', '.join('?' * count)})"
+
+
+def quoted(names: Sequence[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)
+
+
+def target(table: str) -> str:
+    """With its columns, which a migration may have left in another order."""
+    return f"{table} ({quoted(TABLES[table].column_names)})" if table in TABLES else table

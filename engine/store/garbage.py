@@ -2,21 +2,12 @@
 
 from typing import Final
 
-from sqlalchemy import Table
-
 from kernvet.engine.store import audits
 from kernvet.engine.store.driver import Driver
-from kernvet.engine.store.shared_rows import SHARED_TABLES
 from kernvet.engine.store.units import add_to_counter
-from kernvet.schema import tables
+from kernvet.schema.tables import TABLES, Table, tables_of
 
-_BOOKKEEPING: Final = ("audits", "results")
-
-UNIT_TABLES: Final = [
-    table
-    for name, table in tables.stored.tables.items()
-    if name not in (*SHARED_TABLES, *_BOOKKEEPING)
-]
+_UNIT_TABLES: Final = tables_of("unit", "on demand")
 """The first column of each lies in the span of the row's unit."""
 
 _OWNERS: Final = {"members": "owner_id", "type_lists": "list_id"}
@@ -24,8 +15,8 @@ _OWNERS: Final = {"members": "owner_id", "type_lists": "list_id"}
 
 _LINKS_WITHIN_UNIT: Final = frozenset(
     f"{name}_id"
-    for name in "container declaration file function kernel launch module param parent scope unit"
-    " variable".split()
+    for name in "container declaration definition file function input kernel launch module op param"
+    " parent scope unit variable".split()
 )
 
 _SWEEP_SHARE: Final = 0.25
@@ -42,8 +33,8 @@ def collect(driver: Driver) -> None:
         if not dead:
             return
         for start, end in audits.runs(dead):
-            for table in UNIT_TABLES:
-                key = table.c[0].name
+            for table in *_UNIT_TABLES, TABLES["results"]:
+                key = table.columns[0].name
                 driver.run(f"DELETE FROM {table.name} WHERE {key} >= ? AND {key} < ?", start, end)
         unswept = add_to_counter(driver, "unswept", len(dead))
         if unswept >= _SWEEP_SHARE * len(stored):
@@ -53,14 +44,15 @@ def collect(driver: Driver) -> None:
 
 def _sweep(driver: Driver) -> None:
     driver.run("CREATE TEMPORARY TABLE needed (id BIGINT PRIMARY KEY)")
-    for table in UNIT_TABLES:
+    for table in _UNIT_TABLES:
         _mark(driver, table)
-    # A unit lists all its types, at any depth, but for the spaceless twins of its memrefs.
-    for table in tables.types, tables.types, tables.members:
-        _mark(driver, table, f"{_owner(table)} IN (SELECT id FROM needed)")
+    marked = None
+    while marked != (marked := driver.run("SELECT count(*) FROM needed")):
+        for table in tables_of("shared"):
+            _mark(driver, table, f"{_owner(table)} IN (SELECT id FROM needed)")
     driver.analyze("needed")
-    for name in SHARED_TABLES:
-        owner = f"{name}.{_owner(tables.stored.tables[name])}"
+    for table in tables_of("shared"):
+        name, owner = table.name, f"{table.name}.{_owner(table)}"
         driver.run(
             f"DELETE FROM {name} WHERE NOT EXISTS (SELECT 1 FROM needed WHERE needed.id = {owner})"
         )
@@ -68,7 +60,7 @@ def _sweep(driver: Driver) -> None:
 
 
 def _mark(driver: Driver, table: Table, condition: str = "TRUE") -> None:
-    for column in table.c:
+    for column in table.columns:
         if column.name.endswith("_id") and column.name not in _LINKS_WITHIN_UNIT:
             driver.run(
                 f"INSERT INTO needed SELECT DISTINCT {column.name} FROM {table.name}"
@@ -77,4 +69,4 @@ def _mark(driver: Driver, table: Table, condition: str = "TRUE") -> None:
 
 
 def _owner(table: Table) -> str:
-    return _OWNERS.get(table.name, table.c[0].name)
+    return _OWNERS.get(table.name, table.columns[0].name)

@@ -1,14 +1,15 @@
 """The store in PostgreSQL, in a schema of its own. Audits write and read side by side."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from kernvet.engine.errors import KernvetError
-from kernvet.engine.store.driver import Driver, Row
+from kernvet.engine.store.driver import Driver, Row, quoted, target
+from kernvet.schema.tables import TABLES
 
 SCHEMA = "kernvet"
 
@@ -31,7 +32,7 @@ _SETTINGS = {
 
 
 class Postgres(Driver):
-    dialect = "postgresql+psycopg"
+    dialect = "postgresql"
     error = psycopg.Error
     bad_row_errors = (psycopg.IntegrityError, psycopg.DataError, UnicodeError)
     most_audits = 2000
@@ -51,8 +52,15 @@ class Postgres(Driver):
         self.run("; ".join(f"SET {key} = {value}" for key, value in _SETTINGS.items()))
 
     def run(self, statement: str, *values: object) -> list[Row]:
-        cursor = self.raw.execute(statement.replace("?", "%s"), values or None)
+        cursor = self.raw.execute(_with_own_marks(statement), values)
         return cursor.fetchall() if cursor.description else []
+
+    def run_many(self, statement: str, rows: Sequence[Row]) -> None:
+        self.raw.cursor().executemany(_with_own_marks(statement), rows)
+
+    def count_changes(self, statement: str, values: Sequence[object]) -> int:
+        count: int = self.raw.execute(_with_own_marks(statement), values).rowcount
+        return count
 
     def table_names(self) -> set[str]:
         tables = self.run("SELECT tablename FROM pg_tables WHERE schemaname = ?", SCHEMA)
@@ -69,14 +77,14 @@ class Postgres(Driver):
 
     def insert(self, table: str, rows: Sequence[Row]) -> None:
         if rows:
-            with self.raw.cursor().copy(f"COPY {table} FROM STDIN") as copy:
+            with self.raw.cursor().copy(f"COPY {target(table)} FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row(row)
 
     def store(self, own: dict[str, list[Row]], shared: dict[str, list[Row]]) -> None:
         with self._using_rows():
             for table, rows in shared.items():
-                self._add_missing(table, rows)
+                self.insert_missing(table, rows)
             with self.writing():
                 for table, rows in own.items():
                     self.insert(table, rows)
@@ -113,15 +121,19 @@ class Postgres(Driver):
             with suppress(psycopg.Error):
                 self.run("SELECT pg_advisory_unlock_shared(?)", _USING_ROWS)
 
-    def _add_missing(self, table: str, rows: Sequence[Row]) -> None:
+    def insert_missing(self, table: str, rows: Sequence[Row]) -> None:
         """One sorted statement that commits itself, so that two writers cannot deadlock."""
         if rows:
-            staged = f"staged_{table}"
-            self.run(f"CREATE TEMPORARY TABLE IF NOT EXISTS {staged} (LIKE {table})")
+            staged, columns = f"staged_{table}", quoted(TABLES[table].column_names)
+            self.run(
+                f"CREATE TEMPORARY TABLE IF NOT EXISTS {staged}"
+                f" AS SELECT {columns} FROM {table} WITH NO DATA"
+            )
             self.run(f"TRUNCATE {staged}")
             self.insert(staged, rows)
             self.run(
-                f"INSERT INTO {table} SELECT * FROM {staged} ORDER BY 1, 2 ON CONFLICT DO NOTHING"
+                f"INSERT INTO {target(table)} SELECT * FROM {staged} ORDER BY 1, 2"
+                " ON CONFLICT DO NOTHING"
             )
 
     @contextmanager
@@ -138,6 +150,20 @@ class Postgres(Driver):
 
     def analyze(self, table: str) -> None:
         self.run(f"ANALYZE (SKIP_LOCKED) {table}")
+
+    @contextmanager
+    def limited(self, seconds: int, is_up: Callable[[], bool]) -> Iterator[None]:
+        """The server tells no processor time, so here each statement has the limit by the clock."""
+        self.run(f"SET statement_timeout = {seconds * 1000}")
+        yield
+        self.run("RESET statement_timeout")
+
+    def is_timeout(self, error: Exception) -> bool:
+        return isinstance(error, psycopg.errors.QueryCanceled)
+
+
+def _with_own_marks(statement: str) -> str:
+    return statement.replace("%", "%%").replace("?", "%s")
 
 
 def _parsed(address: str) -> dict[str, str]:

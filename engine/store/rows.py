@@ -1,261 +1,170 @@
-"""Turns a unit into rows. It needs no database, so worker processes can do it."""
+"""The rows of what units declare. Every audit makes these; `facts` has those made on demand."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import count
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from kernvet.engine.ir.build import Build
-from kernvet.engine.ir.identity import type_id
-from kernvet.engine.ir.program import Module, Place, Unit
-from kernvet.engine.ir.types import UNKNOWN, Type
+from kernvet.engine.ir.program import Function, Launch, Module, Param, Place, Unit
+from kernvet.engine.ir.types import Type
 from kernvet.engine.paths import printable, project_path
-from kernvet.engine.store.shared_rows import Rows, SharedRows, list_kind
+from kernvet.engine.store.columns import Columns
+
+_LISTED = "modules functions variables calls launches problems requirements directives".split()
+"""The tables whose rows are the list of that name in a `Unit`."""
 
 
-@dataclass(frozen=True, slots=True)
-class Origin:
-    """Which unit some rows belong to."""
+class File(NamedTuple):
+    id: int
+    origin: int
+    path: str
+    name: str
+    folder: str
+    format: str
+    variant: str
+    is_header: bool
+    dialects: tuple[str, ...]
 
-    unit_id: int
-    digest: str
+    @property
+    def is_supported(self) -> bool:
+        return self.format != "unsupported"
+
+
+@dataclass(slots=True, eq=False)
+class _Argument:
+    launch: Launch
+    index: int
+    type: Type
+    param: Param | None
+    place: Place
+
+
+@dataclass(slots=True, eq=False)
+class Reading:
+    """A unit as it was read. Each kind of its records has ids that count up from the unit's."""
+
+    id: int
+    unit: Unit
     path: Path
     root: Path
     format: str
     build: Build
-    source: str | None = None
-    includes: str = "{}"
+    data: bytes = b""
+    is_old: bool = False
+    files: dict[str | None, File] = field(default_factory=dict)
+    """By a place's `header`."""
 
-
-class Batch:
-    """The rows of several units, which are stored together or not at all."""
-
-    def __init__(self) -> None:
-        self.rows: Rows = defaultdict(list)
-        self.shared = SharedRows(self.rows)
-
-    def add(self, unit: Unit, origin: Origin) -> None:
-        _UnitRows(self.rows, self.shared, origin).add(unit)
-
-
-class _UnitRows:
-    def __init__(self, rows: Rows, shared: SharedRows, origin: Origin) -> None:
-        self.rows, self.shared, self.origin = rows, shared, origin
-        self.ids: dict[object, int | None] = {None: None}
-        self.file_ids: dict[str | None, int] = {}
-        self.param_ids = count(origin.unit_id)
-        self.used: set[Type] = set()
-
-    def add(self, unit: Unit) -> None:
-        origin, unit_id = self.origin, self.origin.unit_id
-        self.rows["units"].append((unit_id, origin.digest, origin.source, origin.includes))
-        self.file(None)
-        for records in unit.modules, unit.functions, unit.variables:
-            self.ids.update(zip(records, count(unit_id)))
-        for ordinal, module in enumerate(unit.modules):
-            self.module(module, ordinal)
-        self.functions(unit)
-        self.variables(unit)
-        self.calls(unit)
-        self.launches(unit)
-        self.ops(unit)
-        self.used.update(unit.named_types)
-        self.remarks(unit)
-        self.rows["unit_types"] += [(unit_id, id_) for id_ in sorted(self.shared.types(self.used))]
-
-    def file(self, header: str | None) -> int:
-        origin = self.origin
-        id_ = self.file_ids[header] = origin.unit_id + len(self.file_ids)
-        path = Path(header) if header else origin.path
-        names = project_path(path, origin.root), printable(path.name), printable(path.parent.name)
-        self.rows["files"].append(
-            (id_, origin.unit_id, *names, origin.format, origin.build.variant, header is not None)
-        )
-        return id_
-
-    def place(self, place: Place) -> tuple[object, ...]:
-        line, column, header, label = place
-        return self.file_ids.get(header) or self.file(header), line, column, label
-
-    def type(self, type_: Type) -> int:
-        self.used.add(type_)
-        return type_id(type_)
-
-    def types(self, types: tuple[Type, ...] | None) -> int:
-        if types is None:
-            return UNKNOWN
-        self.used.update(types)
-        return self.shared.type_list(types)
-
-    def module(self, m: Module, ordinal: int) -> None:
-        ids, values = self.ids, self.shared.value_list
-        self.rows["modules"].append(
-            (
-                ids[m],
-                *self.place(m.place),
-                m.name,
-                m.op,
-                ordinal,
-                ids[m.parent],
-                self.shared.attrs(m.attrs),
-                m.environment,
-                values(m.capabilities),
-                values(m.extensions),
-                m.triple,
-                m.language_version,
+    def file(self, header: str | None) -> File:
+        if header not in self.files:
+            path = Path(header) if header else self.path
+            names = set(map(attrgetter("name"), self.unit.ops))
+            self.files[header] = File(
+                *(self.id + len(self.files), self.id, project_path(path, self.root)),
+                *(printable(path.name), printable(path.parts[-2].strip("/"))),
+                *(self.format, self.build.variant, header is not None),
+                tuple(sorted({name.partition(".")[0] for name in names if "." in name})),
             )
-        )
-        self.rows["module_scopes"] += [(ids[m], i, ids[s]) for i, s in enumerate(_outward(m))]
+        return self.files[header]
 
-    def functions(self, unit: Unit) -> None:
-        ids, rows, attrs, values = self.ids, self.rows, self.shared.attrs, self.shared.value_list
-        for f in unit.functions:
-            rows["functions"].append(
-                (
-                    ids[f],
-                    *self.place(f.place),
-                    f.name,
-                    f.op,
-                    ids[f.module],
-                    self.type(f.results[0]) if f.results else None,
-                    self.types(f.results),
-                    attrs(f.attrs),
-                    f.has_body,
-                    f.exported,
-                    f.variadic,
-                    f.calling_convention,
-                    f.execution_model,
-                    values(f.work_group_size),
-                )
-            )
-            for key, entries in f.metadata.items():
-                rows["function_metadata"].append((ids[f], key, list_kind(entries), values(entries)))
-            rows["variable_uses"] += [(ids[f], ids[v]) for v in dict.fromkeys(f.globals)]
-            for position, p in enumerate(f.params):
-                ids[p] = next(self.param_ids)
-                rows["params"].append(
-                    (
-                        ids[p],
-                        *self.place(p.place),
-                        ids[f],
-                        position,
-                        p.name,
-                        self.type(p.type),
-                        p.spelling,
-                        attrs(p.attrs),
-                        values(p.decorations),
-                        values(p.qualifiers),
-                        values(p.typedefs),
-                        p.written_type,
-                        p.by_value,
-                    )
-                )
-
-    def variables(self, unit: Unit) -> None:
-        ids = self.ids
-        self.rows["variables"] += [
-            (
-                ids[v],
-                *self.place(v.place),
-                v.name,
-                v.op,
-                self.type(v.type),
-                self.type(v.pointer),
-                ids[v.module],
-                ids[v.function],
-                self.shared.value_list(v.decorations),
-                self.shared.attrs(v.attrs),
-            )
-            for v in unit.variables
-        ]
-
-    def calls(self, unit: Unit) -> None:
-        ids = self.ids
-        self.rows["calls"] += [
-            (
-                id_,
-                *self.place(c.place),
-                c.name,
-                ids[c.module],
-                ids[c.caller],
-                ids[c.declaration],
-                self.types(c.args),
-                self.types(c.results),
-                c.calling_convention,
-            )
-            for id_, c in enumerate(unit.calls, self.origin.unit_id)
-        ]
-
-    def launches(self, unit: Unit) -> None:
-        ids, arg_ids = self.ids, count(self.origin.unit_id)
-        for id_, launch in enumerate(unit.launches, self.origin.unit_id):
-            place = self.place(launch.place)
-            self.rows["launches"].append(
-                (
-                    id_,
-                    *place,
-                    launch.reference,
-                    ids[launch.module],
-                    ids[launch.container],
-                    ids[launch.function],
-                    launch.holder,
-                    ids[launch.kernel],
-                )
-            )
-            params = iter(launch.kernel.params if launch.kernel else ())
-            self.rows["launch_args"] += [
-                (next(arg_ids), *place, id_, position, self.type(type_), ids[next(params, None)])
-                for position, type_ in enumerate(launch.args)
-            ]
-
-    def remarks(self, unit: Unit) -> None:
-        ids, first = self.ids, self.origin.unit_id
-        self.rows["problems"] += [
-            (
-                id_,
-                *self.place(p.place),
-                p.message,
-                ids[p.function],
-                ids[p.param],
-                p.cause,
-                p.subject,
-            )
-            for id_, p in enumerate(unit.problems, first)
-        ]
-        self.rows["requirements"] += [
-            (
-                id_,
-                *self.place(r.place),
-                r.what,
-                self.shared.value_list(r.capabilities),
-                ids[r.module],
-                ids[r.function],
-            )
-            for id_, r in enumerate(unit.requirements, first)
-        ]
-        self.rows["directives"] += [
-            (id_, *self.place(d.place), d.text, d.applies_to)
-            for id_, d in enumerate(unit.directives, first)
-        ]
-
-    def ops(self, unit: Unit) -> None:
-        """Most rows are ops, and most ops have the types of an earlier one."""
-        ids, attrs, append = self.ids, self.shared.attrs, self.rows["ops"].append
-        lists: dict[tuple[tuple[Type, ...], ...], tuple[int, ...]] = {}
-        for id_, op in enumerate(
-            unit.bodies.ops() if unit.bodies else unit.ops, self.origin.unit_id
-        ):
-            ids[op] = id_
-            types = op.types, op.operand_types, op.result_types, op.introduces
-            list_ids = lists.get(types)
-            if list_ids is None:
-                list_ids = lists[types] = tuple(map(self.types, types))
-            links = ids[op.module], ids[op.function], ids[op.parent]
-            append((id_, *self.place(op.place), op.name, *links, attrs(op.attrs), *list_ids))
+    @property
+    def params(self) -> list[Param]:
+        return [param for function in self.unit.functions for param in function.params]
 
 
-def _outward(module: Module | None) -> Iterable[Module]:
+class Numbered:
+    """Records of one kind from several units, with their ids and the ids of their files."""
+
+    def __init__(self, columns: Columns) -> None:
+        self.columns = columns
+        self.records: list[Any] = []
+        self.file_ids: list[int] = []
+        self.ids: list[int] = []
+
+    def extend(self, reading: Reading, records: Sequence[Any]) -> None:
+        ids = range(reading.id, reading.id + len(records))
+        self.records += records
+        self.ids += ids
+        self.columns.ids.update(zip(records, ids, strict=True))
+        headers = [*map(attrgetter("place.header"), records)]
+        file_ids = {header: reading.file(header).id for header in dict.fromkeys(headers)}
+        self.file_ids += map(file_ids.__getitem__, headers)
+
+    def add_to(self, table: str, **given: Sequence[object]) -> None:
+        self.columns.add(table, self.ids, self.records, file=self.file_ids, **given)
+
+
+def add_declarations(columns: Columns, readings: Sequence[Reading]) -> None:
+    tables = {name: Numbered(columns) for name in (*_LISTED, "params", "launch_args")}
+    for reading in readings:
+        reading.file(None)
+        unit = reading.unit
+        for name in _LISTED:
+            if records := getattr(unit, name):
+                tables[name].extend(reading, records)
+        tables["params"].extend(reading, reading.params)
+        if unit.launches:
+            tables["launch_args"].extend(reading, list(_arguments(unit)))
+    files = [file for reading in readings for file in reading.files.values()]
+    columns.ids.update((file.id, file.id) for file in files)
+    columns.add("files", [file.id for file in files], files)
+
+    modules, functions = tables["modules"].records, tables["functions"].records
+    tables.pop("modules").add_to(
+        "modules", index=[index for r in readings for index in range(len(r.unit.modules))]
+    )
+    tables.pop("functions").add_to(
+        "functions", occurrence=[n for r in readings for n in _occurrences(r.unit.functions)]
+    )
+    tables.pop("params").add_to(
+        "params",
+        function=[function for function in functions for _ in function.params],
+        index=[index for function in functions for index in range(len(function.params))],
+    )
+    for name, numbered in tables.items():
+        numbered.add_to(name)
+    _add_lists(columns, modules, functions)
+
+
+def _add_lists(columns: Columns, modules: Sequence[Module], functions: Sequence[Function]) -> None:
+    ids, rows = columns.ids, columns.rows
+    rows["module_scopes"] += [
+        (ids[module], position, ids[scope])
+        for module in modules
+        for position, scope in enumerate(_outward(module))
+    ]
+    rows["variable_uses"] += [
+        (ids[f], ids[variable]) for f in functions for variable in dict.fromkeys(f.globals)
+    ]
+    rows["function_metadata"] += [
+        (ids[f], key, _list_kind(entries), columns.value_lists[entries])
+        for f in functions
+        for key, entries in f.metadata.items()
+    ]
+
+
+def _arguments(unit: Unit) -> Iterator[_Argument]:
+    for launch in unit.launches:
+        params = iter(launch.kernel.params if launch.kernel else ())
+        for index, type_ in enumerate(launch.args):
+            yield _Argument(launch, index, type_, next(params, None), launch.place)
+
+
+def _occurrences(functions: Sequence[Function]) -> Iterator[int]:
+    seen: Counter[tuple[str | None, ...]] = Counter()
+    for function in functions:
+        yield seen[key := (function.name, function.module.name, function.execution_model)]
+        seen[key] += 1
+
+
+def _outward(module: Module | None) -> Iterator[Module]:
     while module:
         yield module
         module = module.parent
+
+
+def _list_kind(entries: Sequence[int | str | None]) -> str:
+    kinds = {"int" if isinstance(e, int) else "mixed" if e is None else "text" for e in entries}
+    return "mixed" if len(kinds) > 1 else kinds.pop() if kinds else "empty"

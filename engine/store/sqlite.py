@@ -2,19 +2,22 @@
 
 import sqlite3
 import time
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 
 from kernvet.engine.errors import KernvetError
-from kernvet.engine.store.driver import Driver, Row, marks
+from kernvet.engine.store.driver import Driver, Row, marks, target
 
 _WAIT_SECONDS = 600
 _BUSY = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_BUSY_RECOVERY
 _SMALLEST_DATABASE = 512
 _ROWS_PER_STATEMENT = 32
+_STATEMENTS = 4096
+"""That stay prepared: a worker runs the same plan on each batch."""
+_STEPS_BETWEEN_LOOKS = 100_000
 _SETTINGS = (
     "synchronous = NORMAL",
     "page_size = 16384",
@@ -42,7 +45,7 @@ class Sqlite(Driver):
                 not file.is_file() or 0 < file.stat().st_size < _SMALLEST_DATABASE
             ):
                 raise KernvetError(f"{name} is not a kernvet database; choose another with --db")
-            raw = sqlite3.connect(file, timeout=1, isolation_level=None)
+            raw = sqlite3.connect(file, timeout=1, isolation_level=None, cached_statements=_STATEMENTS)
         except (OSError, sqlite3.Error) as error:
             raise KernvetError(f"cannot open {name}: {error}; choose a place with --db") from error
         super().__init__(name, raw)
@@ -60,6 +63,13 @@ class Sqlite(Driver):
                     raise
                 time.sleep(0.01)
 
+    def run_many(self, statement: str, rows: Sequence[Row]) -> None:
+        self.raw.executemany(statement, rows)
+
+    def count_changes(self, statement: str, values: Sequence[object]) -> int:
+        count: int = self.raw.execute(statement, values).rowcount
+        return count
+
     def table_names(self) -> set[str]:
         return {name for (name,) in self.run("SELECT tbl_name FROM sqlite_master")}
 
@@ -74,7 +84,7 @@ class Sqlite(Driver):
         """
         if not rows:
             return
-        row, step = marks(len(rows[0])), _ROWS_PER_STATEMENT
+        table, row, step = target(table), marks(len(rows[0])), _ROWS_PER_STATEMENT
         whole = len(rows) - len(rows) % step
         if whole:
             self.raw.executemany(
@@ -85,10 +95,13 @@ class Sqlite(Driver):
             f"INSERT OR FAIL INTO {table} VALUES {row} {on_conflict}", rows[whole:]
         )
 
+    def insert_missing(self, table: str, rows: Sequence[Row]) -> None:
+        self.insert(table, sorted(rows, key=itemgetter(0)), "ON CONFLICT DO NOTHING")
+
     def store(self, own: dict[str, list[Row]], shared: dict[str, list[Row]]) -> None:
         with self.writing():
             for table, rows in shared.items():
-                self.insert(table, sorted(rows, key=itemgetter(0)), "ON CONFLICT DO NOTHING")
+                self.insert_missing(table, rows)
             for table, rows in own.items():
                 self.insert(table, rows)
 
@@ -103,3 +116,14 @@ class Sqlite(Driver):
 
     def analyze(self, table: str) -> None:
         """SQLite needs no statistics, since it is told the order of joins."""
+
+    @contextmanager
+    def limited(self, seconds: int, is_up: Callable[[], bool]) -> Iterator[None]:
+        self.raw.set_progress_handler(is_up, _STEPS_BETWEEN_LOOKS)
+        try:
+            yield
+        finally:
+            self.raw.set_progress_handler(None, 0)
+
+    def is_timeout(self, error: Exception) -> bool:
+        return False

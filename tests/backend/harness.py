@@ -5,9 +5,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from kernvet.engine.jobs import gpu_modules
 from kernvet.engine.jobs.emission import refuse_errors
-from kernvet.engine.jobs.gpu_modules import modules_in
-from kernvet.engine.pipeline.session import load_program, open_session
+from kernvet.engine.pipeline.session import Request, load_plans, open_session
 from kernvet.engine.project import Options, locate
 from support import assert_valid_spirv, call, missing, write
 
@@ -18,9 +18,11 @@ INT64_ATOMICS = bytes.fromhex("11000200 0c000000")
 def modules_of(text, target="opencl"):
     with TemporaryDirectory() as folder:
         project = locate(write(f"{folder}/k.mlir", text), Options(db=":memory:", target=target))
-        with open_session(project, load_program(project)) as session:
+        request = Request(visit=lambda s: [*gpu_modules.modules_in(s)], visit_queries=gpu_modules.QUERIES)
+        with open_session(project, load_plans(project), replace(request, is_in_process=True)) as session:
             refuse_errors(session, "compile")
-            return modules_in(session)
+            [modules] = session.snapshot.visited
+    return [module for module in modules if isinstance(module, gpu_modules.GpuModule)]
 
 
 def reprinted(text, *options):

@@ -8,7 +8,6 @@ define:
   rule_of_problem(e): >-
     "not-audited" if e.file.format == "unsupported"
     else None if rule_of_text(e) == "kernel-param" and not is_about_signature(e) else rule_of_text(e)
-  has_supported_format(f): f.format != "unsupported"
   is_wholly_unread(f): not any(m.file == f for m in modules)
   first_unread(f): next(e for e in problems if e.file.origin == f and rule_of_problem(e) is None)
   has_unread_param(p): any(e.param == p and rule_of_problem(e) is None for e in problems if e.param)

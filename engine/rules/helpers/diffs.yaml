@@ -2,30 +2,32 @@ define:
   # Diffs. A kernel is the one with its name, file and module; if several are, their order decides.
   # Of the rest, one that moved is known by its file's name, or else by its own name alone,
   # which would say nothing of a shader's `main`.
-  namesakes(k): >-
-    [o for f in files if f.path == k.file.origin.path and f.variant == k.file.variant
-     for m in modules if m.file == f and m.name == k.module.name
-     for o in m.functions if o.name == k.name and o.is_kernel
-     and o.execution_model == k.execution_model]
-  namesake_rank(k): >-
-    count(o.module.index < k.module.index or o.module == k.module and (o.line or 0) < (k.line or 0)
-          for o in namesakes(k) if o.file.is_old == k.file.is_old)
   unmoved_twin(k): >-
-    next(o for o in namesakes(k)
-         if o.file.is_old != k.file.is_old and namesake_rank(o) == namesake_rank(k))
-  strays(k): >-
-    [o for f in files if f.name == k.file.origin.name and f.variant == k.file.variant
-     for m in modules if m.file == f
-     for o in m.functions if o.name == k.name and o.is_kernel and unmoved_twin(o) is None]
+    next(o for o in kernels
+         if o.name == k.name and o.occurrence == k.occurrence and o.module.name == k.module.name
+         and o.file.origin.path == k.file.origin.path and o.file.variant == k.file.variant
+         and o.execution_model == k.execution_model and o.file.is_old != k.file.is_old)
+  unmatched_in_file(name, file_name, variant, is_old): >-
+    [o for o in kernels
+     if o.name == name and o.file.origin.name == file_name and o.file.variant == variant
+     and o.file.is_old == is_old and unmoved_twin(o) is None]
+  only_in_file(name, file_name, variant, is_old): >-
+    next(unmatched_in_file(name, file_name, variant, is_old))
+    if len(unmatched_in_file(name, file_name, variant, is_old)) == 1 else None
   twin_by_file(k): >-
     unmoved_twin(k)
-    or next(o for o in strays(k) if o.file.is_old != k.file.is_old and len(strays(k)) == 2)
-  loners(k): >-
-    [o for o in kernels if not is_shader(k) and o.name == k.name
-     and o.file.variant == k.file.variant and not is_shader(o) and twin_by_file(o) is None]
+    or (only_in_file(k.name, k.file.origin.name, k.file.variant, not k.file.is_old)
+        if only_in_file(k.name, k.file.origin.name, k.file.variant, k.file.is_old) else None)
+  unmatched(name, variant, is_old): >-
+    [o for o in kernels
+     if o.name == name and o.file.variant == variant and o.file.is_old == is_old
+     and not is_shader(o) and twin_by_file(o) is None]
+  only_unmatched(name, variant, is_old): >-
+    next(unmatched(name, variant, is_old)) if len(unmatched(name, variant, is_old)) == 1 else None
   twin(k): >-
     twin_by_file(k)
-    or next(o for o in loners(k) if o.file.is_old != k.file.is_old and len(loners(k)) == 2)
+    or (only_unmatched(k.name, k.file.variant, not k.file.is_old)
+        if only_unmatched(k.name, k.file.variant, k.file.is_old) == k else None)
   # A parameter is the one with its name, or else the one in its position if neither has a match.
   param_named(p, k): next(q for q in k.params if q.name == p.name) if p.name else None
   twin_param(p, k): >-

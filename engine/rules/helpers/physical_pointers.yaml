@@ -7,6 +7,8 @@ define:
     else not points_to_physical(p.type.innermost)
       and (is_physical(p.type.innermost)
            or p.type.kind == "pointer" and is_physical(p.type.element.innermost))
+  may_have_physical_pointers(m): >-
+    "spirv" in m.file.dialects or "PhysicalStorageBufferAddresses" in m.capabilities
   is_physical_access(o): >-
     o.name in ["OpLoad", "OpStore", "spirv.Load", "spirv.Store"] and is_physical(o.operands[0].type)
   alignment(o): int(o.attrs["alignment"] or "0")

@@ -1,18 +1,19 @@
 """Folds the rows of a frame into one value for each key."""
 
-from itertools import groupby
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Double, Select, case, cast, exists, false, func, not_, null, select, true
 
-from kernvet.engine.rules.answers import UNDECIDED
 from kernvet.engine.rules.nodes import Aggregate
 from kernvet.engine.rules.sql.frames import Frame
+from kernvet.engine.rules.sql.inputs import Inputs
 from kernvet.engine.rules.sql.operators import LARGEST_RESULT, in_byte_order
 from kernvet.engine.rules.sql.values import (
     NUMBER,
     Expr,
-    Source,
+    labelled,
+    packed,
     Sql,
     either,
     integer,
@@ -20,8 +21,7 @@ from kernvet.engine.rules.sql.values import (
     strict,
     unless_unknown,
 )
-from kernvet.engine.rules.sql.workspace import Inputs, labelled, packed
-from kernvet.schema.model import BOOL, INT, TEXT
+from kernvet.schema.model import BOOL, INT, TEXT, ValueType
 
 _HALF_WORD = 2**32
 
@@ -38,15 +38,15 @@ def as_subquery(kind: str, frame: Frame) -> Sql:
     return strict(value, BOOL, [], may_fail=True)
 
 
-def as_table(node: Aggregate, inputs: Inputs, element: Sql) -> tuple[Source, Sql]:
-    """A table with a row for each key that has any rows."""
+def as_table(node: Aggregate, inputs: Inputs, element: Sql) -> tuple[str, ValueType]:
+    """A table with a row for each key that has any rows, and the type of its values."""
     if node.kind == "next":
         return _first(inputs, element)
     if node.kind == "join":
         return _joined(inputs, element, node.separator)
     result = _folded(node.kind, element, inputs.frame.doubt)
     rows = inputs.frame.select(*labelled([*inputs.key, result.value])).group_by(*inputs.key)
-    return inputs.give(result, rows)
+    return inputs.store(result, rows), result.type
 
 
 def _folded(kind: str, element: Sql, doubt: Expr | None) -> Sql:
@@ -54,6 +54,9 @@ def _folded(kind: str, element: Sql, doubt: Expr | None) -> Sql:
         if doubt is None:
             return made(true(), BOOL)
         return strict(case((func.min(_bit(doubt)) == integer(0), true())), BOOL, [], may_fail=True)
+    if kind == "least sum":
+        certain = element.value if doubt is None else case((doubt, integer(0)), else_=element.value)
+        return _folded("sum", replace(element, value=certain), None)
     if kind == "count":
         result = made(func.count(), INT)
     elif kind == "sum" and element.type.base == "int":
@@ -85,22 +88,17 @@ def _checked_sum(value: Expr) -> Sql:
     return strict(case((fits, high)) * half + low, INT, [], may_fail=True)
 
 
-def _first(inputs: Inputs, element: Sql) -> tuple[Source, Sql]:
+def _first(inputs: Inputs, element: Sql) -> tuple[str, ValueType]:
     frame = inputs.frame
     result = unless_unknown(element, frame.doubt)
     rank = func.row_number().over(partition_by=inputs.key, order_by=frame.ordering())
     ranked = frame.select(*labelled([*inputs.key, *packed([result]), rank])).subquery("ranked")
     *columns, position = ranked.c
-    return inputs.give(result, select(*columns).where(position == integer(1)))
+    return inputs.store(result, select(*columns).where(position == integer(1))), result.type
 
 
-def _joined(inputs: Inputs, element: Sql, separator: str) -> tuple[Source, Sql]:
+def _joined(inputs: Inputs, element: Sql, separator: str) -> tuple[str, ValueType]:
     """SQLite cannot concatenate in a given order."""
-    frame = inputs.frame
-    order = [*inputs.key, *frame.ordering()]
-    rows = inputs.workspace.fetch(frame, [unless_unknown(element, frame.doubt)], inputs.key, order)
-    results = []
-    for key, group in groupby(rows, lambda row: row[:-1]):
-        items = [row[-1] for row in group]
-        results.append((*key, UNDECIDED if UNDECIDED in items else separator.join(map(str, items))))
-    return inputs.give_computed(results, TEXT)
+    item = unless_unknown(element, inputs.frame.doubt)
+    order, type_ = [*inputs.key, *inputs.frame.ordering()], TEXT.allowing(uncertain=item.type.uncertain)
+    return inputs.writer.compute(inputs, [item], order, "join", {0: separator}, type_), type_

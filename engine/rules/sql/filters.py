@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
 from kernvet.engine.rules import nodes
-from kernvet.engine.rules.nodes import Node
+from kernvet.engine.rules.nodes import Clause, Node, Variable
 from kernvet.engine.rules.sql.values import BOOLEAN
 
 
@@ -36,7 +36,10 @@ def cheap_part(test: Node) -> Node | None:
 
 
 def _called(call: nodes.Apply, part: Node) -> Node:
-    return nodes.Apply(part.type, replace(call.instance, body=part), call.args)
+    """A part of a definition's body, with those of the call's arguments that it reads."""
+    pairs = [pair for pair in zip(call.instance.params, call.args, strict=True) if pair[0] in part.free]
+    instance = replace(call.instance, params=[param for param, _ in pairs], body=part)
+    return nodes.Apply(part.type, instance, [arg for _, arg in pairs])
 
 
 def steering(tests: Sequence[Node]) -> list[Node]:
@@ -48,11 +51,75 @@ def steering(tests: Sequence[Node]) -> list[Node]:
     return direct + [test for test, sides in equalities.items() if sides[1:]]
 
 
-def known_sides(clauses: Sequence[nodes.Clause], bound: Collection[nodes.Variable]) -> list[Node]:
-    """What later filters compare with. Joined first, it can be looked up in the rows to come."""
-    tests = [test for c in clauses if c.kind == "if" for test in conjuncts(c.node)]
-    sides = [side for t in tests if isinstance(t, nodes.Operation) for side in _varying_sides(t)]
-    return [side for side in sides if side.free.keys() <= set(bound) and not side.needs_tables]
+def single_tests(clauses: Sequence[Clause]) -> list[Clause]:
+    """The same clauses, with one for each conjunct of a filter."""
+    return [
+        single
+        for clause in clauses
+        for single in (
+            [Clause("if", test) for test in conjuncts(clause.node)]
+            if clause.kind == "if"
+            else [clause]
+        )
+    ]
+
+
+def before_demands(clauses: Sequence[Clause], bound: Collection[Variable]) -> list[Clause]:
+    """Filters move ahead of a loop over rows that are made on demand, so that fewer are."""
+    ordered, pending, known = list[Clause](), list(clauses), set(bound)
+    while pending:
+        clause = pending.pop(0)
+        if clause.kind == "for" and isinstance(clause.node, nodes.Attribute) and clause.node.demands:
+            ready = [c for c in pending if c.kind == "if" and c.node.free.keys() <= known]
+            pending = [c for c in pending if c not in ready]
+            ordered += ready
+        ordered.append(clause)
+        known.update([clause.variable] if clause.variable else [])
+    return ordered
+
+
+class Narrowing(NamedTuple):
+    """What later clauses ask of a loop's variable, by which its rows can be looked up."""
+
+    own: list[Clause]
+    """The filters and bindings that need no other variable."""
+    sides: list[tuple[Node, Node]]
+    """Of equalities: the side that needs only this variable, and the one that is known before."""
+
+    @property
+    def filters(self) -> bool:
+        return any(clause.kind == "if" for clause in self.own)
+
+
+def narrowing(variable: Variable, later: Sequence[Clause], bound: Collection[Variable]) -> Narrowing:
+    found, inner = Narrowing([], []), {variable}
+
+    def is_inner(node: Node) -> bool:
+        return bool(node.free) and node.free.keys() <= inner
+
+    def is_outer(node: Node) -> bool:
+        return bool(node.free) and node.free.keys() <= set(bound) - inner
+
+    for clause in later:
+        if clause.kind != "for" and is_inner(clause.node):
+            found.own.append(clause)
+            inner.update([clause.variable] if clause.variable else [])
+        elif clause.kind == "if" and (sides := _equated(clause.node)):
+            pairs = [(sides[0], sides[1]), (sides[1], sides[0])]
+            found.sides.extend(pair for pair in pairs if is_inner(pair[0]) and is_outer(pair[1]))
+    return found
+
+
+def _equated(test: Node) -> Sequence[Node]:
+    """The sides of an equality between values of one type."""
+    match test:
+        case nodes.Apply():
+            return [_called(test, side) for side in _equated(test.instance.body)]
+        case nodes.Operation(name="truth", args=[nodes.Apply() as call]):
+            return _equated(call)
+        case nodes.Operation(name="==", args=[left, right]) if left.type.base == right.type.base:
+            return left, right
+    return ()
 
 
 def _varying_sides(test: Node) -> list[Node]:

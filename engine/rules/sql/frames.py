@@ -34,8 +34,8 @@ class Frame:
     def __init__(self, outer: "Frame | None" = None) -> None:
         """With `outer`, it is a subquery that can read the columns of that frame."""
         self._aliases: Iterator[int] = outer._aliases if outer else count(1)
-        self.is_simple = outer is None
-        """Its rows can be listed now: it is no subquery, and no product that awaits its filter."""
+        self.sources: list[str] = []
+        """The tables of which it has no rows unless each has some."""
         self._from: FromClause | None = None
         self._conditions: list[Expr] = []
         self._guards: list[Expr] = []
@@ -55,7 +55,8 @@ class Frame:
         source = Source(f"r{next(self._aliases)}")
         aliased = table(name).alias(source.alias)
         condition = on(source) if on else true()
-        self.is_simple &= on is not None or self._from is None
+        if not outer:
+            self.sources.append(name)
         if self._from is None and not outer:
             self._from = aliased
             self.require(condition)

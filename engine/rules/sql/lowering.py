@@ -1,70 +1,42 @@
-"""Lowers checked expressions to SQL, a step at a time.
+"""Lowers checked expressions to the steps of a plan.
 
 An expression is lowered within a frame. Small parts become one SQL expression. Any other part is
 computed into a temporary table, once for each distinct value of its inputs in that frame, and
-joined back. Each step runs at once, so a part that no row reaches is never lowered at all.
+joined back.
 """
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import Any
 
-from sqlalchemy import Select, and_, false, not_, or_
+from sqlalchemy import and_, case, false, not_, select, table
 
 from kernvet.engine.rules import nodes
-from kernvet.engine.rules.answers import UNDECIDED
-from kernvet.engine.rules.nodes import Clause, Node, Variable
-from kernvet.engine.rules.program import Program
-from kernvet.engine.rules.ruleset import Device
+from kernvet.engine.rules.constants import add_constant
+from kernvet.engine.rules.nodes import LINK, Node, Variable
 from kernvet.engine.rules.sql import aggregates
-from kernvet.engine.rules.sql.derivations import Derivations
-from kernvet.engine.rules.sql.filters import Unindexed, cheap_part, conjuncts, known_sides, steering
 from kernvet.engine.rules.sql.frames import Frame, not_false
-from kernvet.engine.rules.sql.operators import OPERATORS, first_that_is, in_byte_order, truth
+from kernvet.engine.rules.sql.inputs import Inputs, Keys, Routine, looked_up
+from kernvet.engine.rules.sql.loops import Env, Loops
+from kernvet.engine.rules.sql.operators import OPERATORS, first_that_is, truth
+from kernvet.engine.rules.sql.procedures import Writer
 from kernvet.engine.rules.sql.relations import Relations
 from kernvet.engine.rules.sql.values import (
-    BOOLEAN,
-    Expr,
-    Source,
-    Sql,
-    bound,
-    choose,
-    either,
-    made,
-    nothing,
-    sql_type,
-    stored,
-    unless_unknown,
-)
-from kernvet.engine.rules.sql.workspace import (
-    Inputs,
-    Workspace,
-    labelled,
-    packed,
-    packed_types,
-    unpacked,
+    BOOLEAN, Expr, Source, Sql, bound, choose, either, labelled, made, packed, packed_types,
+    sql_type, stored, typed, unless_unknown, unpacked,
 )
 from kernvet.schema.catalog import ROWS
-from kernvet.schema.model import BOOL, TEXT, row
+from kernvet.schema.model import BOOL, row
+from kernvet.schema.tables import is_on_demand
 
-Env = Mapping[Variable, Sql]
-
-_PYTHON_ERRORS = (ArithmeticError, AttributeError, IndexError, TypeError, ValueError, re.error)
+_NEVER_FAILING = ("format", "str", "chain")
 
 
 class Lowering:
-    def __init__(
-        self,
-        workspace: Workspace,
-        program: Program,
-        settings: Mapping[str, object],
-        devices: Sequence[Device],
-    ) -> None:
-        self.workspace, self.program, self.settings = workspace, program, settings
-        self.relations = Relations(workspace, devices, self._call_edges)
-        self._derivations = Derivations(self.relations, self.lower)
+    def __init__(self, writer: Writer) -> None:
+        self.writer = writer
+        self.relations = Relations(writer, self._call_ends)
+        self.loops = Loops(self.relations, self.lower)
+        self._routines: dict[object, Routine] = {}
 
     def lower(self, node: Node, frame: Frame, env: Env) -> Sql:
         if isinstance(node, Variable):
@@ -79,17 +51,17 @@ class Lowering:
             case nodes.Variable():
                 return env[node]
             case nodes.Constant(value=dict() | tuple()):
-                return bound(self.relations.constant(node.value), node.type)
+                return bound(add_constant(node.value, self.writer.draft.constants), node.type)
             case nodes.Constant():
                 return bound(node.value, node.type)
             case nodes.Setting():
-                return bound(self.settings.get(node.name), node.type)
+                column = Source("settings").column(node.name, sql_type(node.type))
+                value = select(column).select_from(table("settings")).scalar_subquery()
+                return made(value, node.type, optional=True)
             case nodes.Attribute():
-                base = self.lower(node.base, frame, env)
-                field: Sql = frame.once(
-                    base.value, f".{node.name}", lambda: self._field(node, base, frame)
-                )
-                return field
+                return self._attribute(node, frame, env)
+            case nodes.Fallback():
+                return self._fallback(node, frame, env)
             case nodes.Lookup():
                 return self._lookup(node, frame, env)
             case nodes.Operation():
@@ -110,35 +82,89 @@ class Lowering:
         raise AssertionError(f"{type(node).__name__} can only be iterated over")
 
     def _keyed(
-        self,
-        node: Node,
-        frame: Frame,
-        variables: Sequence[Variable],
-        values: Sequence[Sql],
+        self, node: Node, frame: Frame, variables: Sequence[Variable], values: Sequence[Sql]
     ) -> Sql:
         def compute() -> Sql:
-            inputs = Inputs(self.workspace, frame, values)
-            if inputs.is_empty:
-                return nothing(node.type)
-            env = dict(zip(variables, inputs.values, strict=True))
-            return inputs.give(self._lower(node, inputs.frame, env))[1]
+            routine = self._routine(node, variables, keys := Keys(values))
+            routine.ask(self.writer, frame, keys)
+            return looked_up(frame, keys, routine.results, routine.type)[1]
 
         return frame.computed((node, "in a table"), values, compute)
+
+    def _routine(self, node: Node, variables: Sequence[Variable], keys: Keys) -> Routine:
+        def body(inputs: Inputs) -> Sql:
+            return self._lower(node, inputs.frame, dict(zip(variables, inputs.values, strict=True)))
+
+        signature = node, *variables, *(sql.type for sql in keys.values)
+        if signature not in self._routines:
+            self._routines[signature] = Routine.of(self.writer, keys, body)
+        return self._routines[signature]
+
+    def _attribute(self, node: nodes.Attribute, frame: Frame, env: Env) -> Sql:
+        base = self.lower(node.base, frame, env)
+        # What is demanded under some guards is not there for the rows that those keep out.
+        if node.is_on_demand:
+            return frame.computed(node.name, [base], lambda: self._field(node, base, frame))
+        field: Sql = frame.once(base.value, f".{node.name}", lambda: self._field(node, base, frame))
+        return field
 
     def _field(self, node: nodes.Attribute, base: Sql, frame: Frame) -> Sql:
         assert base.type.row
         field, column = node.source, node.source.column or node.name
+        for name in node.demands:
+            self.writer.demand(name, frame, base.value)
+        if field is ROWS["call"].fields[LINK]:
+            return self._callee(base, frame)
         if node.derivation:
-            return self._derivations.field(node.derivation, field.type, base, frame)
+            return self._derived(node, node.derivation, base, frame)
         if column == "id":
             return made(base.value, field.type, base.type.optional, base.unknown)
         if field.table:
             source = frame.row(self.relations.need(field.table), base.value)
         else:
-            source = base.source or frame.row(
-                self.relations.need(ROWS[base.type.row].table), base.value
-            )
+            source = base.source or frame.row(ROWS[base.type.row].table, base.value)
         return stored(source, column, field.type, base.type.optional, base.unknown)
+
+    def _callee(self, call: Sql, frame: Frame) -> Sql:
+        """Its definition is run once for the audit, so that no part of it can link otherwise."""
+        link, own = frame.row("links", call.value), call.source or frame.row("calls", call.value)
+        is_linked = link.column("id").is_not(None)
+        value = case((is_linked, link.column("callee_id")), else_=own.column("declaration_id"))
+        return made(value, row("function"), True, call.unknown)
+
+    def _call_ends(self, frame: Frame) -> list[Sql]:
+        call = self.relations.all_rows(frame, "call")
+        assert call.source
+        return [stored(call.source, "function_id", row("function")), self._callee(call, frame)]
+
+    def _derived(
+        self, node: nodes.Attribute, instance: nodes.Instance, base: Sql, frame: Frame
+    ) -> Sql:
+        """Computed once for all rows, unless those are made on demand."""
+        kind = base.type.row or ""
+        keys, is_new = Keys([made(base.value, row(kind))]), instance not in self._routines
+        routine = self._routines[instance] = self._routine(instance.body, instance.params, keys)
+        if is_on_demand(ROWS[kind].table):
+            with frame.guarded() as guards:
+                guards.append(base.value.is_not(None))
+                routine.ask(self.writer, frame, keys)
+        elif is_new:
+            with self.relations.providing() as draft:
+                routine.ask(self.writer, all_ := Frame(), Keys([self.relations.all_rows(all_, kind)]))
+                draft.kept.add(routine.results)
+        own = looked_up(frame, keys, routine.results, routine.type)[1]
+        own_unknown = None if own.unknown is None else and_(base.value.is_not(None), own.unknown)
+        is_optional = base.type.optional or own.type.optional
+        return made(own.value, node.type, is_optional, either([base.unknown, own_unknown]))
+
+    def _fallback(self, node: nodes.Fallback, frame: Frame, env: Env) -> Sql:
+        first = self.lower(node.first, frame, env)
+        if first.unknown is None:
+            return first
+        with frame.guarded() as guards:
+            guards.append(first.value.is_(None))
+            second = self.lower(node.second, frame, env)
+        return choose([(made(first.value.is_(None), BOOL), second)], _certain(first), node.type)
 
     def _lookup(self, node: nodes.Lookup, frame: Frame, env: Env) -> Sql:
         container, key = self.lower(node.container, frame, env), self.lower(node.key, frame, env)
@@ -149,7 +175,7 @@ class Lowering:
             found = source.column(listing.key or listing.order, sql_type(key.type))
             return and_(source.column(listing.owner) == container.value, found == key.value)
 
-        source = frame.join(self.relations.need(listing.table), matches, outer=True)
+        source = frame.join(listing.table, matches, outer=True)
         return stored(
             source, listing.value, node.type, True, either([container.unknown, key.unknown])
         )
@@ -181,21 +207,17 @@ class Lowering:
             return choose(arms, self.lower(node.default, frame, env), node.type)
 
     def _computed(self, node: nodes.Computed, frame: Frame, env: Env) -> Sql:
-        varying = [arg for arg in node.args if not isinstance(arg, nodes.Constant)]
-        inputs = Inputs(self.workspace, frame, [self.lower(arg, frame, env) for arg in varying])
-        if inputs.is_empty:
-            return nothing(node.type)
-        results, width = [], len(inputs.key)
-        function = (
-            partial(node.function, self.relations.chains) if node.reads_calls else node.function
+        constants = {i: a.value for i, a in enumerate(node.args) if isinstance(a, nodes.Constant)}
+        args = [self.lower(a, frame, env) for i, a in enumerate(node.args) if i not in constants]
+        may_fail = node.function not in _NEVER_FAILING or any(a.type.uncertain for a in args)
+        type_ = typed(node.type, node.type.optional, may_fail)
+        inputs = Inputs.of(self.writer, frame, args)
+        if node.function == "chain":
+            self.relations.need("call_edges")
+        results = self.writer.compute(
+            inputs, inputs.values, inputs.key, node.function, constants, type_
         )
-        for found in self.workspace.fetch(inputs.frame, inputs.values, inputs.key, inputs.key):
-            given = iter(found[width:])
-            args = [
-                arg.value if isinstance(arg, nodes.Constant) else next(given) for arg in node.args
-            ]
-            results.append((*found[:width], _call(function, args)))
-        return inputs.give_computed(results, node.type)[1]
+        return looked_up(frame, inputs.keys, results, type_)[1]
 
     def _aggregate(self, node: nodes.Aggregate, frame: Frame, env: Env) -> Sql:
         """The first list is found in the outer frame, so rows that share it share the work."""
@@ -208,139 +230,30 @@ class Lowering:
             outer[stand_in] = made(items.value, items.type, items.nullable)
             clauses = [replace(first, node=stand_in), *rest]
         if not node.rows.needs_tables and node.kind in ("any", "count"):
-            self.extend(inner := Frame(frame), {**env, **outer}, clauses)
+            self.loops.extend(inner := Frame(frame), {**env, **outer}, clauses)
             return unless_unknown(aggregates.as_subquery(node.kind, inner), unknown)
         read = [*(clause.node for clause in clauses), node.rows.element]
         outer |= {v: env[v] for part in read for v in part.free if v in node.rows.free}
-        inputs = Inputs(self.workspace, frame, list(outer.values()))
-        if inputs.is_empty:
-            return nothing(node.type)
-        inner_env = self.extend(inputs.frame, dict(zip(outer, inputs.values, strict=True)), clauses)
+        inputs = Inputs.of(self.writer, frame, list(outer.values()))
+        inner_env = dict(zip(outer, inputs.values, strict=True))
+        inner_env = self.loops.extend(inputs.frame, inner_env, clauses)
         element = self.lower(node.rows.element, inputs.frame, inner_env)
-        source, result = aggregates.as_table(node, inputs, element)
+        source, result = looked_up(frame, inputs.keys, *aggregates.as_table(node, inputs, element))
         has_no_rows = made(source.column("c0").is_(None), BOOL)
         default = self.lower(node.default, frame, env)
         return unless_unknown(choose([(has_no_rows, default)], result, node.type), unknown)
 
-    def extend(self, frame: Frame, env: Env, clauses: Sequence[Clause]) -> Env:
-        """Add the rows and filters of some clauses to a frame."""
-        env = dict(env)
-        for index, clause in enumerate(clauses):
-            if clause.variable is None:
-                self._filter(clause.node, frame, env)
-            elif clause.kind == "let":
-                env[clause.variable] = self.lower(clause.node, frame, env)
-            elif isinstance(clause.node, nodes.AllRows):
-                for side in known_sides(clauses[index:], env):
-                    self.lower(side, frame, env)
-                env[clause.variable] = self.relations.all_rows(frame, clause.node.row)
-            elif isinstance(clause.node, nodes.Comprehension):
-                env[clause.variable] = self._arranged_items(clause.node, frame, env)
-            else:
-                env[clause.variable] = self._items(clause.node, frame, env)
-        return env
-
-    def _filter(self, condition: Node, frame: Frame, env: Env) -> None:
-        steering_tests = steering(tests := conjuncts(condition))
-        for test in tests:
-            if first := cheap_part(test):
-                frame.require(Unindexed(not_false(self.lower(first, frame, env))))
-            frame.filter(self.lower(test, frame, env), test in steering_tests)
-
-    def _items(self, node: Node, frame: Frame, env: Env) -> Sql:
-        """An absent list is empty. An unknown list has one unknown item, which is in doubt."""
-        owner, listing, item_type = self.lower(node, frame, env), node.type.listing, node.type.item
-        assert listing and item_type
-        spans_files = listing.table in ("call_edges", "cycles")
-        if listing.closure:
-            listing = self.relations.closure(frame, owner, listing)
-        owned, unknown = listing.owner, owner.unknown
-        table = self.relations.need(listing.table)
-        source = frame.join(
-            table, lambda s: s.column(owned) == owner.value, outer=unknown is not None
-        )
-        if unknown is not None:
-            frame.require(or_(source.column(owned).is_not(None), unknown))
-            frame.doubt_if(unknown)
-        item = stored(
-            source,
-            listing.key or listing.value,
-            TEXT if listing.key else item_type,
-            unknown=unknown,
-        )
-        if item.type.row and ROWS[item.type.row].table == table and listing.value == "id":
-            item = replace(item, source=source)
-        order = source.column(listing.order)
-        frame.order.append(
-            lambda: self.relations.file_order(frame, item) if spans_files else [order]
-        )
-        return item
-
-    def _arranged_items(self, node: nodes.Comprehension, frame: Frame, env: Env) -> Sql:
-        inputs = Inputs(self.workspace, frame, [env[variable] for variable in node.free])
-        inner = inputs.frame
-        inner_env = self.extend(
-            inner, dict(zip(node.free, inputs.values, strict=True)), node.clauses
-        )
-        element = self.lower(node.element, inner, inner_env)
-        # An unknown item may or may not equal another, so whether it counts is in doubt too.
-        doubt = either([inner.doubt, element.unknown])
-        if node.shape == "sorted" and element.nullable:
-            doubt = either([doubt, element.value.is_(None)])
-        columns = [*inputs.key, false() if doubt is None else doubt, *packed([element])]
-        types = [*inputs.key_types, BOOLEAN, *packed_types([element.type])]
-        rows = inner.select(*labelled(columns))
-        if node.shape == "set":
-            rows = rows.distinct() if doubt is None else aggregates.once_each(rows, len(inputs.key))
-        scratch = self.workspace.store(rows, types)
-        source = inputs.join_back(scratch, outer=False)
-        if doubt is not None:
-            frame.doubt_if(source.column(f"c{len(inputs.key)}", BOOLEAN))
-        [item] = unpacked(source, [element.type], len(inputs.key) + 1)
-        frame.order.append(lambda: self._set_order(frame, item))
-        return item
-
-    def _set_order(self, frame: Frame, item: Sql) -> Sequence[Expr]:
-        kind = ROWS.get(item.type.row or "")
-        last = [part for part in (item.value.is_(None), item.flag) if part is not None]
-        if kind and "file" in kind.fields:
-            return [*last, *self.relations.file_order(frame, item)]
-        return [*last, in_byte_order(item)]
-
-    def _call_edges(self) -> Select[Any] | None:
-        if not self.relations.has_rows("call"):
-            return None
-        call = Variable(row("call"), "call")
-        env = {call: self.relations.all_rows(frame := Frame(), "call")}
-        ends = [
-            self.lower(self.program.checker.attribute(call, end), frame, env)
-            for end in ("caller", "callee")
-        ]
-        rows = frame.select(*labelled([end.value for end in ends]))
-        return rows.where(*(end.value.is_not(None) for end in ends)).distinct()
-
-    def checkpoint(self, frame: Frame, env: Env) -> tuple[Frame, Env] | None:
+    def checkpoint(self, frame: Frame, env: Env) -> tuple[Frame, Env]:
         """The same rows in a table of their own, without the joins that found them."""
         doubt = frame.doubt
         types = [value.type for value in env.values()]
         columns = [false() if doubt is None else doubt, *packed(list(env.values()))]
-        scratch = self.workspace.store(
-            frame.select(*labelled(columns)), [BOOLEAN, *packed_types(types)]
-        )
-        if scratch.is_empty:
-            return None
+        rows = frame.select(*labelled(columns))
         fresh = Frame()
-        source = fresh.join(scratch.name)
+        source = fresh.join(self.writer.store(frame, rows, [BOOLEAN, *packed_types(types)]))
         fresh.doubt_if(None if doubt is None else source.column("c0", BOOLEAN))
         return fresh, dict(zip(env, unpacked(source, types, start=1), strict=True))
 
 
-def _call(function: Callable[..., object], args: Sequence[object]) -> object:
-    """Where Python would raise, the result is unknown."""
-    try:
-        result = UNDECIDED if UNDECIDED in args else function(*args)
-    except _PYTHON_ERRORS:
-        return UNDECIDED
-    if isinstance(result, str) and "\0" in result:  # The databases cannot hold it.
-        return UNDECIDED
-    return UNDECIDED if isinstance(result, int) and abs(result) >= 2**63 else result
+def _certain(value: Sql) -> Sql:
+    return made(value.value, value.type)

@@ -6,6 +6,7 @@ which. A truth value that cannot be absent is therefore three-valued just as SQL
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any, Final
 
 from sqlalchemy import (
@@ -124,7 +125,10 @@ def stored(
 ) -> Sql:
     """A column's value. `optional` and `unknown` are those of the way that led to its row."""
     value = source.column(column, sql_type(type_))
-    if type_.uncertain:
+    if type_.uncertain and type_.base == "bool":
+        is_stored = source.column("id").is_not(None)
+        unknown = either([unknown, and_(is_stored, value.is_(None))])
+    elif type_.uncertain:
         unknown = either([unknown, func.coalesce(value, integer(0)) == integer(UNKNOWN)])
         value = func.nullif(value, integer(UNKNOWN), type_=NUMBER)
     return made(value, type_, optional or type_.optional, unknown)
@@ -172,3 +176,32 @@ def converted(operand: Sql, type_: ValueType) -> Expr:
     if operand.type.base == type_.base:
         return operand.value
     return cast(null() if operand.type.base == "none" else operand.value, sql_type(type_))
+
+
+def labelled(columns: Sequence[Expr]) -> list[Expr]:
+    return [part.label(f"c{i}") for i, part in enumerate(columns)]
+
+
+def packed(values: Sequence[Sql]) -> list[Expr]:
+    """The columns that hold these values."""
+    return [column for sql in values for column in (sql.value, sql.flag) if column is not None]
+
+
+def packed_types(types: Sequence[ValueType]) -> list[TypeEngine[Any]]:
+    return [
+        column
+        for t in types
+        for column in [sql_type(t), BOOLEAN][: 1 + (t.optional and t.uncertain)]
+    ]
+
+
+def unpacked(source: Source, types: Sequence[ValueType], start: int = 0) -> list[Sql]:
+    values, names = [], (f"c{i}" for i in count(start))
+    for type_ in types:
+        value = source.column(next(names), sql_type(type_))
+        flag = None
+        if type_.optional and type_.uncertain:
+            # A LEFT JOIN that finds no row must not make the flag three-valued.
+            flag = func.coalesce(source.column(next(names), BOOLEAN), false())
+        values.append(Sql(value, type_, flag))
+    return values

@@ -1,7 +1,11 @@
-"""What is quicker to learn from the call graph in Python than in SQL: cycles and chains."""
+"""What is quicker to learn from the call graph in Python than in SQL: cycles and chains.
 
-from collections import defaultdict, deque
+networkx takes as long to load as a small audit takes, so only a graph with a cycle loads it.
+"""
+
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
 from typing import Final
 
 Edge = tuple[int, int]
@@ -10,37 +14,30 @@ _SHOWN_AT_EACH_END: Final = 8
 
 
 def cycle_members(edges: Sequence[Edge]) -> list[tuple[int, int]]:
-    """Each function that can call itself, with the id of its strongly connected component.
+    """Each function that can call itself, with the id of its strongly connected component."""
+    if not _has_cycle(edges):
+        return []
+    import networkx as nx
 
-    Kosaraju's algorithm. Importing networkx would take a quarter of a small audit's time.
-    """
-    callees, callers = defaultdict(list), defaultdict(list)
-    for caller, callee in edges:
-        callees[caller].append(callee)
-        callers[callee].append(caller)
-    seen: set[int] = set()
-    finished = [node for start in list(callees) for node in _postorder(start, callees, seen)]
-    seen.clear()
-    components = (_postorder(start, callers, seen) for start in reversed(finished))
+    graph = nx.DiGraph(edges)
     return [
-        (member, component[0])
-        for component in components
+        (member, first)
+        for component in nx.strongly_connected_components(graph)
+        for first in [min(component)]
         for member in component
-        if len(component) > 1 or member in callees[member]
+        if len(component) > 1 or graph.has_edge(member, member)
     ]
 
 
-def _postorder(start: int, edges: Mapping[int, list[int]], seen: set[int]) -> list[int]:
-    """Of what `start` leads to and is not yet in `seen`, to which it is added."""
-    finished, pending = [], [(start, False)]
-    while pending:
-        node, is_done = pending.pop()
-        if is_done:
-            finished.append(node)
-        elif node not in seen:
-            seen.add(node)
-            pending += [(node, True), *((other, False) for other in edges.get(node, ()))]
-    return finished
+def _has_cycle(edges: Sequence[Edge]) -> bool:
+    sorter: TopologicalSorter[int] = TopologicalSorter()
+    for caller, callee in edges:
+        sorter.add(caller, callee)
+    try:
+        sorter.prepare()
+    except CycleError:
+        return True
+    return False
 
 
 class Chains:

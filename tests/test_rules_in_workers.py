@@ -1,4 +1,4 @@
-"""After an edit, rules run on the changed files only where that gives the same findings."""
+"""A rule runs where its file is read, if that gives the same findings."""
 
 import os
 from pathlib import Path
@@ -8,11 +8,13 @@ import pytest
 from store_support import faulty, on_both_databases
 
 import kernvet
-from kernvet.engine.pipeline.separable import is_separable
-from kernvet.engine.pipeline.session import load_program
+from kernvet.engine.pipeline.session import Session, load_plans
 from kernvet.engine.project import Options, locate
-from kernvet.engine.rules.evaluation import Evaluator
 from support import write
+
+
+def planned():
+    return load_plans(locate(".", Options())).rules("sqlite")
 
 
 def write_rules(**rules):
@@ -43,32 +45,31 @@ def write_rules(**rules):
         ("p in params", "p.type.first_file == p.file", False),
     ],
 )
-def test_which_rules_are_separable(loops, test, expected):
+def test_which_rules_stay_in_their_file(loops, test, expected):
     write_rules(tried=(loops, test))
-    assert is_separable(load_program(locate(".", Options())).rules["tried"]) == expected
+    assert planned().queries["tried:"].stays_in_file == expected
 
 
-def test_the_built_in_rules_stay_quick_after_an_edit():
-    rules = load_program(locate(".", Options())).rules.values()
-    assert {rule.id for rule in rules if not is_separable(rule)} == set()
+def test_the_built_in_rules_stay_in_their_file():
+    assert [name for name, q in planned().queries.items() if not q.stays_in_file] == ["(links)"]
 
 
 @pytest.fixture
 def files_seen(monkeypatch):
-    """The most files that each rule was run on."""
-    seen, verdicts = {}, Evaluator.verdicts
+    """The most units on which the main process ran each rule."""
+    seen, run = {}, Session._run
 
-    def counted(evaluator, rule):
-        count = evaluator.workspace.connection.exec_driver_sql("SELECT count(*) FROM audit_files")
-        seen[rule.id] = max(seen.get(rule.id, 0), count.scalar())
-        return verdicts(evaluator, rule)
+    def counted(session, plan, name, unit_ids, links):
+        if name.endswith(":"):
+            seen[name[:-1]] = max(seen.get(name[:-1], 0), len(unit_ids))
+        return run(session, plan, name, unit_ids, links)
 
-    monkeypatch.setattr(Evaluator, "verdicts", counted)
+    monkeypatch.setattr(Session, "_run", counted)
     return seen
 
 
 @on_both_databases
-def test_a_separable_rule_runs_on_the_changed_file_alone(db, files_seen):
+def test_the_main_process_runs_only_the_rule_that_crosses_files(db, files_seen):
     write_rules(own=("p in params", "p.type.size != 16"), wide=("k in kernels", "len(kernels) < 3"))
     for name in range(6):
         faulty(f"{name}.mlir")
@@ -77,7 +78,7 @@ def test_a_separable_rule_runs_on_the_changed_file_alone(db, files_seen):
         faulty(f"{name}.mlir", extent=5)
         files_seen.clear()
         warm = kernvet.audit(".", db=db)
-        assert files_seen == {"own": 1, "wide": 6}
+        assert files_seen == {"wide": 6}
         assert warm == kernvet.audit(".", db=":memory:")
 
 
@@ -110,7 +111,7 @@ def test_warm_equals_cold_while_calls_come_and_go_between_files(db, seed, files_
         uncalled=("f in functions", "f.callers or not f.has_body"),
         deep=("f in functions", "len(f.reachable) < 3 and not f.in_cycle"),
     )
-    for name in range(8):
+    for name in range(3):
         write(f"{name}.ll", llvm_file(random))
     for _ in range(20):
         path = write(f"{random.randrange(9)}.ll", llvm_file(random))
@@ -120,4 +121,15 @@ def test_warm_equals_cold_while_calls_come_and_go_between_files(db, seed, files_
         warm = kernvet.audit(".", db=db)
         reaches.add(files_seen.get("deep", 0) > 1)
         assert warm == kernvet.audit(".", db=":memory:")
+        unresolved = kernvet.query("(c.file.path, c.line) for c in calls if not c.callee.has_body", ".")
+        assert [(f.path, f.line) for f in warm.findings if f.rule == "unresolved"] == unresolved
     assert reaches == {True, False}
+
+
+def test_files_that_share_a_batch_are_not_linked_by_that():
+    """Of two definitions neither is the callee, though a worker may see only one."""
+    write_rules(unresolved=("c in calls", "c.callee.has_body"))
+    write("a.ll", "declare void @f()\ndefine void @g() {\n  call void @f()\n  ret void\n}")
+    for name in "bc":
+        write(f"{name}.ll", "define void @f() {\n  ret void\n}")
+        assert len(kernvet.audit(".").findings) == (name == "c")

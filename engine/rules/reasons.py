@@ -1,0 +1,44 @@
+"""Why a rule's result can be unknown, and what would settle it."""
+
+import ast
+from collections.abc import Iterator
+
+from kernvet.engine.rules import functions
+from kernvet.engine.rules.expression import Expression, Scope
+from kernvet.engine.rules.nodes import BROKEN, Attribute, Constant, Node, nodes_in
+from kernvet.engine.rules.typing_rules import is_list
+
+Reason = tuple[Node, str]
+"""A value, and what to say if it is unknown."""
+
+_OTHERWISE = "a value that it computes with is absent or out of range"
+
+
+def reasons(expression: Expression, scope: Scope) -> Iterator[Reason]:
+    for tree in _compared(expression.tree):
+        node = expression.check(tree, scope)
+        if node is not BROKEN and not isinstance(node, Constant):
+            value = functions.FUNCTIONS["len"](node) if is_list(node) else node
+            yield value, f"`{expression.written(tree)}` is unknown: {_causes(node)}"
+
+
+def _compared(tree: ast.expr) -> Iterator[ast.expr]:
+    """The values that a condition tests or compares."""
+    match tree:
+        case ast.BoolOp(_, parts):
+            for part in parts:
+                yield from _compared(part)
+        case ast.UnaryOp(ast.Not(), part):
+            yield from _compared(part)
+        case ast.Compare(left, _, rights):
+            yield from (left, *rights)
+        case _:
+            yield tree
+
+
+def _causes(node: Node) -> str:
+    """The cause that any file can have comes last."""
+    fields = [part.source for part in nodes_in(node) if isinstance(part, Attribute)]
+    fields.sort(key=lambda field: field.type.row == "type")
+    causes = dict.fromkeys(field.unknown_when for field in fields if field.unknown_when)
+    return "; or ".join(causes) or _OTHERWISE

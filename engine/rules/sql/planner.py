@@ -1,0 +1,115 @@
+"""Compiles checked rules and queries to a plan."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import or_
+
+from kernvet.engine.rules import plan
+from kernvet.engine.rules import typing_rules as typing
+from kernvet.engine.rules.checks import Check, Where
+from kernvet.engine.rules.functions import format_string
+from kernvet.engine.rules.messages import Template
+from kernvet.engine.rules.nodes import LINK, AllRows, Apply, Clause, Node, Operation, Variable
+from kernvet.engine.rules.program import Program, Query, Rule
+from kernvet.engine.rules.separable import first_loop, stays_in_file
+from kernvet.engine.rules.sql.frames import Frame, not_false
+from kernvet.engine.rules.sql.loops import Env
+from kernvet.engine.rules.sql.lowering import Lowering
+from kernvet.engine.rules.sql.operators import OPERATORS
+from kernvet.engine.rules.sql.procedures import Writer
+from kernvet.engine.rules.sql.values import Expr, integer
+from kernvet.schema import UNIT_SPAN
+from kernvet.schema.catalog import ROWS
+from kernvet.schema.model import BOOL, listed, row
+
+
+class Planner:
+    def __init__(self, dialect: str) -> None:
+        self._writer = Writer(dialect)
+        self._lowering, self.plan = Lowering(self._writer), self._writer.plan
+
+    def add_rule(self, rule: Rule) -> None:
+        checks = [
+            self._check(f"{rule.id}:{case}", check)
+            for case, check in rule.checks.items()
+            if not check.is_off
+        ]
+        self.plan.rules[rule.id] = plan.Rule(rule.summary, checks, rule.needs_devices)
+
+    def add_query(self, name: str, query: Query) -> None:
+        lowering, in_file = self._lowering, stays_in_file(query.clauses, query)
+        with self._writer.procedure() as draft:
+            env = lowering.loops.extend(frame := Frame(), {}, query.clauses)
+            values = [lowering.lower(node, frame, env) for _, node in query.columns]
+            unit = _unit(env, first_loop(query.clauses) if in_file else None)
+            self._writer.fetch(frame, unit, values, frame.ordering())
+        columns = [name for name, _ in query.columns]
+        self._add(name, plan.Query(draft.name, [], in_file, columns, query.is_distinct))
+
+    def add_links(self, program: Program) -> None:
+        clauses, call = typing.iteration("call", AllRows(listed(row("call"), None), "call"))
+        definition = program.checker.derivation("call", LINK)
+        callee = Apply(ROWS["call"].fields[LINK].type, definition, [call])
+        own = program.checker.attribute(call, "declaration")
+        differs = Clause("if", typing.negation(typing.equality(callee, own)))
+        self.add_query(plan.LINKS, Query([*clauses, differs], [("", call), ("", callee)]))
+        self.plan.queries[plan.LINKS].stays_in_file = False
+
+    def _check(self, name: str, check: Check) -> plan.Check:
+        lowering, in_file = self._lowering, stays_in_file(check.clauses, check)
+        first = first_loop(check.clauses) if in_file else None
+        message, help_ = _values_in(check.message), _values_in(check.help)
+        with self._writer.procedure() as draft:
+            frame, env = self._not_passing(check, first)
+            places = [*_nodes_of(check.at), *(_nodes_of(check.related) if check.related else [])]
+            values = [
+                lowering.lower(node, frame, env) for node in (check.severity, *places, *message, *help_)
+            ]
+            reasons = [] if frame.doubt is None else check.reasons
+            with frame.guarded() as guards:
+                guards += [] if frame.doubt is None else [frame.doubt]
+                values += [
+                    lowering.lower(Operation(BOOL, "known", [part]), frame, env) for part, _ in reasons
+                ]
+            self._writer.fetch(frame, _unit(env, first), values)
+        self._add(name, plan.Query(draft.name, [], in_file))
+        return plan.Check(
+            name,
+            check.related is not None,
+            (format_string(check.message), len(message)),
+            (format_string(check.help), len(help_)),
+            [reason for _, reason in reasons],
+        )
+
+    def _not_passing(self, check: Check, first: Variable | None) -> tuple[Frame, Env]:
+        """Each stage narrows the rows, so that a message is made only for those that need one."""
+        lowering = self._lowering
+        filters = [Clause("if", check.where)] if check.where else []
+        bound = lowering.loops.extend(frame := Frame(), {}, [*check.clauses, *filters])
+        kept = {v: value for v, value in bound.items() if v is first or v in check.scope.values()}
+        frame, env = lowering.checkpoint(frame, kept)
+        broken = OPERATORS["not"](lowering.lower(check.require, frame, env))
+        frame.require(
+            not_false(broken) if frame.doubt is None else or_(not_false(broken), frame.doubt)
+        )
+        frame.doubt_if(broken.unknown)
+        return lowering.checkpoint(frame, env)
+
+    def _add(self, name: str, query: plan.Query) -> None:
+        steps = (s for p in self.plan.reached_from(query.procedure) for s in p.steps)
+        query.facts = sorted({step.table for step in steps if isinstance(step, plan.Demand)})
+        self.plan.queries[name] = query
+
+
+def _unit(env: Env, first: Variable | None) -> Expr:
+    if first is None:
+        return integer(0)
+    return env[first].value - env[first].value % integer(UNIT_SPAN)
+
+
+def _nodes_of(place: Where) -> Sequence[Node]:
+    return [place.path, place.line, place.column, place.label, place.function, place.is_old]
+
+
+def _values_in(template: Template) -> list[Node]:
+    return [piece[0] for piece in template if not isinstance(piece, str)]
