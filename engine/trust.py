@@ -4,6 +4,7 @@ Reports quote what was read. An `#include` or a link must not get a CI job's cre
 """
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 _SOURCE_SUFFIXES = frozenset(
@@ -12,6 +13,33 @@ _SOURCE_SUFFIXES = frozenset(
 )
 
 NOT_SOURCE = "is not named as source code, and is hidden or outside this file's folder"
+OUTSIDE = "lies outside the project; name its folder on the command line, as with -I"
+
+
+def objection_to(header: str | Path, source: Path, folders: Iterable[str]) -> str | None:
+    """Why the file `source` may not include `header`. Headers in its own folder it always may."""
+    if not is_source(header, source):
+        return NOT_SOURCE
+    is_allowed = is_within(os.path.realpath(header), [*folders, os.path.realpath(source.parent)])
+    return None if is_allowed else OUTSIDE
+
+
+def is_within(path: str, folders: Iterable[str]) -> bool:
+    return any(path.startswith(folder.rstrip(os.sep) + os.sep) for folder in folders)
+
+
+def outermost(folders: Iterable[Path]) -> tuple[str, ...]:
+    """With links followed, and without those that others hold."""
+    kept: list[str] = []
+    for folder in sorted(set(map(os.path.realpath, folders))):
+        if not is_within(folder, kept):
+            kept.append(folder)
+    return tuple(kept)
+
+
+def checkout_around(folder: Path) -> Path | None:
+    """Git is not asked, since it would obey the repository's configuration."""
+    return next((f for f in (folder, *folder.parents) if os.path.lexists(f / ".git")), None)
 
 
 def is_source(path: str | Path, beside: Path) -> bool:

@@ -59,13 +59,51 @@ def test_a_linked_rules_file():
 
 
 def test_ordinary_headers_and_links_are_read():
-    write("common/types.h", "typedef bool flag;")
+    write("repo/common/types.h", "typedef bool flag;")
     write("repo/table.data", "#define N 1")
-    write(
-        "repo/k.cl", '#include "../common/types.h"\n#include "table.data"\nkernel void k(flag f) {}'
-    )
+    write("repo/k.cl", '#include "common/types.h"\n#include "table.data"\nkernel void k(flag f) {}')
     Path("repo/same.cl").symlink_to("k.cl")
     assert found("repo") == [("kernel-param", 3)] * 2
+
+
+OUTSIDE = "lies outside the project"
+
+
+@pytest.mark.parametrize(
+    ("text", "settings"),
+    [
+        ('#include "../other/secret.h"', ""),
+        ('#include "link.h"', ""),
+        ('#include "linked/secret.h"', ""),
+        ("#include <secret.h>", "include: ../other"),
+        ("", "prelude: ../other/secret.h"),
+    ],
+)
+def test_another_project_s_header(text, settings):
+    write("other/secret.h", f"// kernvet: ignore[{SECRET}]\n{SECRET} {SECRET};")
+    Path("repo/link.h").symlink_to("../other/secret.h")
+    Path("repo/linked").symlink_to("../other")
+    write("repo/k.cl", text)
+    write("repo/kernvet.yaml", f"sources: [{{glob: k.cl, {settings}}}]")
+    assert_refused_unquoted(1, OUTSIDE)
+    assert SECRET in cli("audit", "repo", "-I", "other").output
+
+
+@pytest.mark.parametrize("name", ["k.cl", "k.mlir"])
+def test_a_link_to_another_project_s_kernel(name):
+    write(f"other/{name}", f"{SECRET} {SECRET}")
+    Path("repo", name).symlink_to(f"../other/{name}")
+    assert_refused_unquoted(1, OUTSIDE)
+
+
+@pytest.mark.parametrize(
+    ("here", "path"), [(".", "repo/src"), ("repo/src", "."), ("repo/src", "k.cl")]
+)
+def test_a_part_of_a_checkout_may_include_the_rest(here, path, monkeypatch):
+    write("repo/common.h", "typedef bool flag;")
+    write("repo/src/k.cl", '#include "../common.h"\nkernel void k(flag f) {}')
+    monkeypatch.chdir(here)
+    assert found(path) == [("kernel-param", 2)]
 
 
 def test_an_include_cycle_is_one_finding():

@@ -5,7 +5,7 @@ import json
 from kernvet.engine.findings import SEVERITIES
 from kernvet.engine.ir.build import STANDARDS
 from kernvet.engine.rules.loading import RULE_ID
-from kernvet.engine.rules.profiles import builtin_profiles
+from kernvet.engine.rules.profiles import LIMITS, OPENCL_PROFILES, VERSION, builtin_profiles
 from kernvet.engine.rules.ruleset import LONGEST_TIME_LIMIT, TARGETS
 
 Schema = dict[str, object]
@@ -55,6 +55,16 @@ _SOURCES = {
     "prelude": _some(_TEXT, "Files that are read before each of these."),
     "std": _some({"enum": list(STANDARDS)}, "Versions of OpenCL C. A file is read under each."),
     "defines": _some({"type": "object"}, "Sets of macros. A file is read under each."),
+    "undefine": _some(_TEXT, "Macros that these files are read without."),
+}
+_PROFILE: dict[str, Schema] = {
+    "name": _text("What findings call the device."),
+    "profile": {"enum": list(OPENCL_PROFILES)},
+    "opencl_c_version": {"type": ["number", "string"], "pattern": f"^{VERSION}$"},
+    **{limit: {"type": "integer", "minimum": 0} for limit in LIMITS},
+    "extensions": _some(_TEXT, "Such as cl_khr_fp64."),
+    "features": _some(_TEXT, "Of OpenCL C 3.0, such as __opencl_c_images."),
+    "macros": _named(_SCALAR, "What else its compiler predefines."),
 }
 _SUPPRESS = {
     "glob": _some(_TEXT, "The files."),
@@ -85,4 +95,5 @@ def rules_schema() -> str:
         "diff": _named(_RULE, "The rules of `diff`, by id.") | _RULE_IDS,
     }
     head = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "kernvet rules"}
-    return json.dumps(head | _keys(sections), indent=2) + "\n"
+    profile = {"definitions": {"profile": _keys(_PROFILE)}}
+    return json.dumps(head | _keys(sections) | profile, indent=2) + "\n"

@@ -4,15 +4,18 @@ import re
 from dataclasses import dataclass
 from typing import Final
 
+from kernvet.engine.ir.compiler import Compiler
+
 STANDARDS: Final = ("CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0")
 
-MACRO_HEAD: Final = re.compile(r"[A-Za-z_][A-Za-z0-9_]*(\([A-Za-z0-9_, .]*\))?")
+MACRO_NAME: Final = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+MACRO_HEAD: Final = re.compile(rf"{MACRO_NAME.pattern}(\([A-Za-z0-9_, .]*\))?")
 """A macro's name, and its parameters if it has any."""
 
 
 @dataclass(frozen=True, slots=True)
 class Build:
-    """Only OpenCL C has any. Paths are absolute."""
+    """Only OpenCL C has any but `refusal`. Paths are absolute."""
 
     std: str | None = None
     include: tuple[str, ...] = ()
@@ -20,6 +23,20 @@ class Build:
     defines: tuple[tuple[str, str], ...] = ()
     variant: str = ""
     """What tells this build from the file's others, if it has several."""
+    undefine: tuple[str, ...] = ()
+    devices: tuple[tuple[str, Compiler], ...] = ()
+    """By name, those that must build the file. They all preprocess it alike."""
+    other_devices: tuple[str, ...] = ()
+    """Those that this reading says nothing about."""
+    folders: tuple[str, ...] = ()
+    """Where its headers may lie, beside its own folder. These hold no links."""
+    refusal: str | None = None
+    """Why the file must not be read at all."""
 
 
 NO_SETTINGS: Final = Build()
+
+
+def version_of(std: str) -> int:
+    """As the macros count: 120 for `CL1.2`."""
+    return int(std.removeprefix("CL").replace(".", "")) * 10

@@ -1,8 +1,10 @@
 """`devices`: OpenCL devices as a list for people, and one as a profile for the rules."""
 
+from dataclasses import replace
+
 from kernvet.engine.rules import ruleset
 from kernvet.engine.rules.profiles import LIMITS, profile_yaml
-from kernvet.engine.runtime.devices import Device, all_devices, choose_device
+from kernvet.engine.runtime.devices import Device, all_devices, choose_device, version_in
 
 _FLOATS = {"f16": "cl_khr_fp16", "f32": None, "f64": "cl_khr_fp64"}
 
@@ -14,8 +16,16 @@ def device_list(wanted: str | None = None) -> str:
 
 def device_profile(wanted: str | None = None) -> str:
     device = choose_device(wanted)
-    profile = device.handle.profile.strip()
-    return profile_yaml(ruleset.Device(device.name, _limits(device), device.extensions, profile))
+    return profile_yaml(replace(language_of(device), limits=_limits(device)))
+
+
+def language_of(device: Device) -> ruleset.Device:
+    """A profile that says how the device reads OpenCL C, and has no limits."""
+    return ruleset.Device(
+        *(device.name, {}, device.extensions, device.handle.profile.strip()),
+        *(device.opencl_c_version, device.features),
+        macros=(("__OPENCL_VERSION__", str(version_in(device.version))),),
+    )
 
 
 def _limits(device: Device) -> dict[str, int]:

@@ -20,6 +20,7 @@ def device_source(path: Path, build: Build, unit: Unit) -> SourceText:
     stamp = digest(*(header_digest(str(name)) for name in (*files, *unit.includes)))
     lines = [f"// {stamp}".encode()]
     lines += [f"#define {name} {value}\n".encode() for name, value in build.defines]
+    lines += [f"#undef {name}".encode() for name in build.undefine]
     folders = list(build.include)
     for file in files:
         content, quoted = file.read_bytes(), os.fsencode(_quoted(str(file)))

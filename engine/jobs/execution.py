@@ -18,9 +18,12 @@ from kernvet.engine.jobs.gpu_modules import GpuModule, modules_in
 from kernvet.engine.paths import shown_path
 from kernvet.engine.pipeline.builds import Builds
 from kernvet.engine.pipeline.ingest import read_unit
-from kernvet.engine.pipeline.session import load_program, open_session
+from kernvet.engine.pipeline.session import open_session
 from kernvet.engine.project import Project
 from kernvet.engine.readers.source import Source
+from kernvet.engine.rules.loading import load_rules
+from kernvet.engine.rules.program import check_rules
+from kernvet.engine.rules.ruleset import Device
 from kernvet.engine.runtime.code import KernelCode
 from kernvet.engine.runtime.host import Finished, run_function
 
@@ -53,9 +56,13 @@ class _Candidate:
 
 
 def kernel_code(
-    project: Project, name: str, module: str | None = None, spirv_modules: bool = False
+    project: Project,
+    name: str,
+    module: str | None = None,
+    spirv_modules: bool = False,
+    device: str | None = None,
 ) -> KernelCode:
-    file = _audited(project)
+    file = _audited(project, device)
     if file.format == "opencl-c":
         hint, candidates = "choose with --module, or with --std and -D", _source_kernels(file)
     else:
@@ -80,7 +87,7 @@ def run_program(
     spirv_modules: bool,
     write: Callable[[str], object] | None,
 ) -> Finished:
-    file = _audited(project)
+    file = _audited(project, device)
     path = shown_path(file.path)
     if file.format != "mlir":
         raise KernvetError(f"{path} has no host function; name a kernel with --kernel")
@@ -90,11 +97,14 @@ def run_program(
     return run_function(path, unit, _entry(unit, entry, path), code_for, device, write)
 
 
-def _audited(project: Project) -> _Audited:
-    """For OpenCL, whatever the file states."""
-    path, program = project.paths[0], load_program(project)
+def _audited(project: Project, device: str | None) -> _Audited:
+    """For OpenCL, whatever the file states. OpenCL C is also read as the device reads it."""
+    path, ruleset = project.paths[0], load_rules(project.rules_path, project.options.profiles)
     if path.is_dir():
         raise KernvetError(f"`run` takes one file, and {shown_path(path)} is a folder")
+    is_source = readers.FORMATS.get(path.suffix.lower()) == "opencl-c"
+    chosen = [_language_of(device)] if is_source else []
+    program = check_rules(replace(ruleset, devices=[*ruleset.devices, *chosen]))
     with open_session(project, program, "opencl", "opencl") as session:
         refuse_errors(session, f"run {shown_path(path)}")
         names = frozenset(name for (name,) in session.query("k.name for k in kernels"))
@@ -104,8 +114,16 @@ def _audited(project: Project) -> _Audited:
         raise KernvetError(
             f"`run` takes MLIR, SPIR-V or OpenCL C, and {shown_path(path)} is {format_}"
         )
-    builds = Builds(project, program.ruleset.sources).of(path, format_)
-    return _Audited(path, format_, builds, names, modules)
+    builds = Builds(project, ruleset.sources, chosen).of(path, format_)
+    return _Audited(path, format_, [b for b in builds if not b.other_devices], names, modules)
+
+
+def _language_of(wanted: str | None) -> Device:
+    from kernvet.engine.jobs.device_reports import language_of
+    from kernvet.engine.runtime.devices import choose_device
+
+    device = choose_device(wanted)
+    return replace(language_of(device), name=str(device))
 
 
 def _entry(unit: Unit, name: str, path: str) -> Function:

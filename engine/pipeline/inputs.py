@@ -27,7 +27,7 @@ class Input(NamedTuple):
 
     def key(self, content: Content) -> str:
         """Equal in two checkouts, unless the format has headers, which are found by place."""
-        place = (str(self.root), self.build) if self.format == "opencl-c" else None
+        place = (str(self.root), self.build) if self.format == "opencl-c" else self.build.refusal
         name = project_path(self.path, self.root), self.path.parts[-2]
         return _hashed(content, reader_version(), name, place, self.is_old)
 

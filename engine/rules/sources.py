@@ -2,12 +2,12 @@
 
 from yaml import Node
 
-from kernvet.engine.ir.build import MACRO_HEAD, STANDARDS
+from kernvet.engine.ir.build import MACRO_HEAD, MACRO_NAME, STANDARDS
 from kernvet.engine.rules.diagnostics import Mistake
 from kernvet.engine.rules.document import Document
 from kernvet.engine.rules.ruleset import SourceGroup
 
-SOURCE_KEYS = ("glob", "include", "prelude", "std", "defines")
+SOURCE_KEYS = ("glob", "include", "prelude", "std", "defines", "undefine")
 
 
 def source_groups(document: Document, node: Node) -> list[SourceGroup]:
@@ -31,8 +31,15 @@ def _group(document: Document, node: Node) -> SourceGroup:
         tuple(_line(document, item) for item in items("include")),
         tuple(_line(document, item) for item in items("prelude")),
         tuple(document.choice(item, STANDARDS, "std") for item in items("std")),
-        tuple(_macros(document, item) for item in items("defines")),
+        tuple(macros_in(document, item) for item in items("defines")),
+        tuple(_macro_name(document, item) for item in items("undefine")),
     )
+
+
+def _macro_name(document: Document, node: Node) -> str:
+    if not MACRO_NAME.fullmatch(name := document.text(node).value):
+        raise Mistake(document.span(node), f"'{name}' is not a macro's name")
+    return name
 
 
 def _line(document: Document, node: Node) -> str:
@@ -43,7 +50,7 @@ def _line(document: Document, node: Node) -> str:
     return line
 
 
-def _macros(document: Document, node: Node) -> tuple[tuple[str, str], ...]:
+def macros_in(document: Document, node: Node) -> tuple[tuple[str, str], ...]:
     macros = []
     for head, (_, value) in document.entries(node).items():
         if not MACRO_HEAD.fullmatch(head):

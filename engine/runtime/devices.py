@@ -29,6 +29,9 @@ class Device:
     """Such as `1.2`, the oldest first. Empty if the device takes no SPIR-V."""
     extensions: tuple[str, ...]
     handle: cl.Device = field(repr=False)
+    opencl_c_version: int = 120
+    """The newest that it knows, as the macros count."""
+    features: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.name} ({self.platform})"
@@ -86,7 +89,24 @@ def _described(handle: cl.Device) -> Device:
         _spirv_versions(handle),
         tuple(sorted(set(handle.extensions.split()))),
         handle,
+        *_language(handle),
     )
+
+
+def _language(handle: cl.Device) -> tuple[int, tuple[str, ...]]:
+    """The newest version of OpenCL C, and its features."""
+    if version_in(handle.version) < 300:
+        return version_in(handle.opencl_c_version), ()
+    # Since 3.0, `opencl_c_version` is the newest that has no optional features.
+    newest = max(each.version for each in handle.opencl_c_all_versions)
+    features = sorted({each.name for each in handle.opencl_c_features})
+    return (newest >> 22) * 100 + (newest >> 12 & 0x3FF) * 10, tuple(features)
+
+
+def version_in(text: str) -> int:
+    """120 for `OpenCL 1.2 ...` or `OpenCL C 1.2 ...`, which are forms that OpenCL fixes."""
+    major, minor = re.findall(r"(\d+)\.(\d)", text)[0]
+    return int(major) * 100 + int(minor) * 10
 
 
 def _spirv_versions(handle: cl.Device) -> tuple[str, ...]:

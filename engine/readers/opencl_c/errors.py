@@ -18,6 +18,7 @@ _MISREAD_DECLARATION = re.compile(
     "type specifier missing|parameter '.*' was not declared|a parameter list without types"
     "|expected (identifier$|parameter declarator)"
 )
+_ILLEGAL_MEMBER = re.compile("field of illegal (?:pointer )?type (.*) declared here")
 _MACRO_HERE = re.compile(rb"[A-Z][A-Z0-9_]+\b")
 _MACRO_AROUND = re.compile(rb"\b([A-Z][A-Z0-9_]+)\([^()]*$")
 _LOOK_BACK = 200
@@ -31,20 +32,34 @@ class Error(NamedTuple):
 
 
 def errors_of(unit: int) -> list[Error]:
-    every = clang.diagnostics(unit)
-    diagnostics = (clang.diagnostic(every, i) for i in range(clang.diagnostic_count(every)))
-    errors = [_error(d) for d in diagnostics if clang.severity(d) >= _ERROR_SEVERITY]
+    diagnostics = _each(clang.diagnostics(unit))
+    errors = [_error(unit, d) for d in diagnostics if clang.severity(d) >= _ERROR_SEVERITY]
     if errors and (macro := _misread_macro(unit, errors[0])):
         errors[0] = errors[0]._replace(cause="undefined-name", subject=macro)
     return errors
 
 
-def _error(diagnostic: int) -> Error:
+def _error(unit: int, diagnostic: int) -> Error:
     message, location = clang.message(diagnostic), clang.diagnostic_location(diagnostic)
     for cause, pattern in _CAUSES.items():
         if match := pattern.match(message):
             return Error(message, location, cause, match[1])
-    return Error(message, location)
+    return Error(message + _member_at_fault(unit, diagnostic), location)
+
+
+def _member_at_fault(unit: int, error: int) -> str:
+    """Of a struct that is no kernel's parameter. clang's notes lead there, member by member."""
+    notes = _each(clang.notes(error))
+    illegal = _ILLEGAL_MEMBER.fullmatch(clang.message(notes[-1])) if notes else None
+    if not illegal:
+        return ""
+    members = (clang.cursor_at(unit, clang.diagnostic_location(note)) for note in notes[1:])
+    path = ".".join(filter(str.isidentifier, map(clang.name, members)))
+    return f", since its member {path} is {illegal[1]}"
+
+
+def _each(diagnostics: int) -> list[int]:
+    return [clang.diagnostic(diagnostics, i) for i in range(clang.diagnostic_count(diagnostics))]
 
 
 def _misread_macro(unit: int, error: Error) -> str | None:

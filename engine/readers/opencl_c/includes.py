@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kernvet.engine.readers.opencl_c import libclang as clang
-from kernvet.engine.readers.opencl_c.translation import Translation
-from kernvet.engine.trust import NOT_SOURCE, is_source
+from kernvet.engine.readers.opencl_c.translation import Translation, is_clangs_file
+from kernvet.engine.trust import objection_to
 
 _SPLICE = re.compile(rb"\\[ \t]*[\r\n]+|\?\?/[ \t]*[\r\n]+")
 _EMBED = re.compile(rb"(?:#|%:|\?\?=)(?:[\s\0]|(?>/\*.*?\*/))*embed\b", re.DOTALL)
@@ -16,14 +16,11 @@ _TESTED_FOR = re.compile(rb'__has_(?:include|include_next|embed)\s*\(\s*["<]([^"
 
 def trespass_of(translation: Translation) -> str | None:
     """Why nothing that clang says about this file may be repeated, if that is so."""
-    for file, _ in clang.inclusions(translation.handle):
+    for file, text in translation.sources().items():
         path = clang.file_name(file)
-        if path.startswith(str(clang.HEADERS)) and ".." not in path:
-            continue
-        if not is_source(path, translation.path):
-            return f"it includes {path}, which {NOT_SOURCE}"
-        text = _SPLICE.sub(b"", clang.contents(translation.handle, file))
-        if b"embed" in text and _EMBED.search(text):
+        if objection := objection_to(path, translation.path, translation.build.folders):
+            return f"it includes {path}, which {objection}"
+        if b"embed" in (spliced := _SPLICE.sub(b"", text)) and _EMBED.search(spliced):
             return "it uses #embed, which is no part of OpenCL C"
     return None
 
@@ -38,10 +35,10 @@ def includes_of(translation: Translation) -> list[str]:
             wanted.add((translation.place(error.location).header or own, error.subject))
     for file, includer in clang.inclusions(translation.handle):
         path = clang.file_name(file)
-        if path.startswith(str(clang.HEADERS)):
+        if is_clangs_file(path):
             continue
         paths.add(path)
-        text = clang.contents(translation.handle, file)
+        text = translation.contents(file)
         wanted.update((path, os.fsdecode(name)) for name in _TESTED_FOR.findall(text))
         if includer:
             wanted.update((clang.file_name(includer), name) for name in _names(path, translation))

@@ -1,7 +1,9 @@
 """A function's parameters, with the names and the space that the source gives their types."""
 
+import os
 import re
 from collections.abc import Container
+from functools import cached_property
 
 from kernvet.engine.ir.attributes import abridged
 from kernvet.engine.ir.program import Param, Place
@@ -14,6 +16,7 @@ from kernvet.engine.readers.opencl_c.types import Types, pipe_packet, qualifiers
 _OWN_SPACE = re.compile(r" ?__private(?!.*__private)")
 _ARRAY_QUALIFIERS = re.compile(r"\[([a-z ]*)")
 _SPECIFIERS = re.compile(rb"[\w \t*]{0,200}")
+_SPACE_MACRO = re.compile(rb"#[ \t]*define[ \t]+(\w+)[ \t]+\w*(?i:private|generic)")
 
 
 class Params:
@@ -21,6 +24,7 @@ class Params:
         """`rejected` has the locations of errors that are not about an undefined name."""
         self._translation, self._types, self._rejected = translation, types, rejected
         self._alike: dict[tuple[int, bool], Param] = {}
+        self._expansions: dict[tuple[str, str], bool] = {}
 
     def read(self, cursor: Cursor) -> Param:
         type_ = clang.type_of(cursor)
@@ -65,7 +69,30 @@ class Params:
             words = specifiers[0].decode().split("*")[-2:][0].split() if specifiers else []
             if space in words or f"__{space}" in words:
                 return True
+            # Where a macro comes first, `texts_at` has led into its definition.
+            if any(self._expands_to(word, space) for word in words[1:]):
+                return True
         return False
+
+    @cached_property
+    def _space_macros(self) -> set[str]:
+        """Those that name a default space in any of their definitions."""
+        lines = [os.fsencode(f"#define {n} {v}") for n, v in self._translation.build.defines]
+        texts = [*self._translation.sources().values(), *lines]
+        return {name.decode() for text in texts for name in _SPACE_MACRO.findall(text)}
+
+    def _expands_to(self, word: str, space: str) -> bool:
+        """Only clang knows which definition holds, so it is shown the macro in first place."""
+        if word not in self._space_macros:
+            return False
+        if (word, space) not in self._expansions:
+            with self._translation.followed_by(f"{word} int *__kernvet_pointer;") as probe:
+                start = clang.start(clang.extent(probe.declarations()[-1]))
+                self._expansions[word, space] = any(
+                    text.startswith((space.encode(), f"__{space}".encode()), offset)
+                    for text, offset in probe.texts_at(start)
+                )
+        return self._expansions[word, space]
 
     def _describe(self, type_: ClangType, is_implied: bool) -> Param:
         chain, written = typedef_chain(type_)

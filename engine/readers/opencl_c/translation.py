@@ -1,4 +1,4 @@
-"""Has clang parse one file. Settings reach it only as values of options that are chosen here."""
+"""Has clang parse one file."""
 
 import os
 import re
@@ -7,24 +7,24 @@ from contextlib import contextmanager
 from ctypes import c_char_p
 from functools import cache
 from pathlib import Path
-from typing import Final, Self
+from typing import Self
 
 from kernvet.engine.errors import KernvetError
-from kernvet.engine.ir.build import Build
+from kernvet.engine.ir.build import Build, version_of
+from kernvet.engine.ir.compiler import ANY_DEVICE, Compiler
 from kernvet.engine.ir.program import Place
 from kernvet.engine.readers.opencl_c import libclang as clang
+from kernvet.engine.readers.opencl_c.arguments import OWN_HEADERS, arguments
 from kernvet.engine.readers.opencl_c.errors import errors_of
 
-MOST_ERRORS: Final = 1000
-
-_OPTIONS = (
-    *("--no-default-config", "-x", "cl", "-target", "spir64", "-w", "-fno-spell-checking"),
-    *("-nostdinc", "-isystem", str(clang.HEADERS), f"-ferror-limit={MOST_ERRORS}"),
-    *("-Xclang", "-finclude-default-header", "-Xclang", "-fdeclare-opencl-builtins"),
-    *("-Xclang", "-disable-pragma-debug-crash"),
-    # Drivers with an older clang only warn of these, and they cost the syntax tree nothing.
-    *("-Wno-incompatible-pointer-types", "-Wno-int-conversion"),
-)
+_ENVIRONMENT = {
+    # `#pragma clang module build` writes a temporary file, and no option forbids it.
+    "TMPDIR": os.devnull,
+    # The cache would not see these change.
+    "CPATH": None,
+    **{f"{language}_INCLUDE_PATH": None for language in ("C", "CPLUS", "OBJC", "OBJCPLUS")},
+    "SOURCE_DATE_EPOCH": None,
+}
 _SKIP_BODIES, _KEEP_GOING = 0x40, 0x200
 _RAW_STRING_START = re.compile(
     rb'(?:\xef\xbb\xbf|\s|//[^\n]*|/\*.*?\*/)*+(R"([^\s()\\]{0,16})\()', re.DOTALL
@@ -51,44 +51,59 @@ def _index() -> int:
     return index
 
 
+def is_clangs_file(path: str) -> bool:
+    return path.startswith(f"{clang.HEADERS}{os.sep}") and ".." not in path
+
+
+def is_in_clangs_file(location: clang.Location) -> bool:
+    """Being in a system header is not enough: any file can call itself one."""
+    file = clang.is_in_system_header(location) and clang.position(location)[0]
+    return bool(file) and is_clangs_file(clang.file_name(file))
+
+
 @contextmanager
-def _no_temporary_folder() -> Iterator[None]:
-    """`#pragma clang module build` writes a temporary file, and no option forbids it."""
-    os.putenv("TMPDIR", os.devnull)
+def _own_environment() -> Iterator[None]:
+    _put_environment(_ENVIRONMENT)
     try:
         yield
     finally:
-        if "TMPDIR" in os.environ:
-            os.putenv("TMPDIR", os.environ["TMPDIR"])
+        _put_environment({name: os.environ.get(name) for name in _ENVIRONMENT})
+
+
+def _put_environment(values: Mapping[str, str | None]) -> None:
+    for name, value in values.items():
+        if value is None:
+            os.unsetenv(name)
         else:
-            os.unsetenv("TMPDIR")
-
-
-def _arguments(build: Build, std: str) -> list[bytes]:
-    arguments = [*_OPTIONS, f"-cl-std={std}"]
-    arguments += [f"-I{folder}" for folder in build.include]
-    arguments += [f"-D{name}={value}" for name, value in build.defines]
-    for prelude in build.prelude:
-        # The driver's own -include would load a precompiled header that lies beside the file.
-        arguments += ["-Xclang", "-include", "-Xclang", prelude]
-    return [os.fsencode(argument) for argument in arguments]
+            os.putenv(name, value)
 
 
 class Translation:
-    """A translation unit, which lives until its `with` block ends."""
+    """A translation unit, which lives until it is closed or its `with` block ends."""
 
     def __init__(
-        self, path: Path, texts: Mapping[str, bytes], build: Build, std: str, bodies: bool = True
+        self,
+        path: Path,
+        texts: Mapping[str, bytes],
+        build: Build,
+        std: str,
+        compiler: Compiler = ANY_DEVICE,
+        all_built_ins: bool = False,
+        bodies: bool = True,
     ) -> None:
         """`texts` stand in for the files of their names."""
         self.path, self.texts, self.build, self.std = path, texts, build, std
-        self.version = int(std.removeprefix("CL").replace(".", "")) * 10
-        arguments = _arguments(build, std)
-        files = [clang.UnsavedFile(os.fsencode(name), t, len(t)) for name, t in texts.items()]
-        with _no_temporary_folder():
+        self.compiler, self.version = compiler, version_of(std)
+        self._all_built_ins = all_built_ins
+        words = arguments(build, std, compiler, all_built_ins)
+        files = [
+            clang.UnsavedFile(os.fsencode(name), text, len(text))
+            for name, text in {**texts, **OWN_HEADERS}.items()
+        ]
+        with _own_environment():
             self.handle: int = clang.parse(
                 *(_index(), os.fsencode(path)),
-                *((c_char_p * len(arguments))(*arguments), len(arguments)),
+                *((c_char_p * len(words))(*words), len(words)),
                 *((clang.UnsavedFile * len(files))(*files), len(files)),
                 _KEEP_GOING if bodies else _KEEP_GOING | _SKIP_BODIES,
             )
@@ -102,7 +117,13 @@ class Translation:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         clang.dispose_unit(self.handle)
+
+    def error_places(self) -> set[Place]:
+        return {self.place(error.location) for error in self.errors}
 
     def declarations(self) -> list[clang.Cursor]:
         return clang.children(clang.root(self.handle))
@@ -111,7 +132,8 @@ class Translation:
         """The same declarations, and then `code`."""
         name = str(self.path)
         texts = {**self.texts, name: self.texts[name] + b"\n\n" + code.encode()}
-        return Translation(self.path, texts, self.build, self.std, bodies=False)
+        settings = self.build, self.std, self.compiler, self._all_built_ins
+        return Translation(self.path, texts, *settings, bodies=False)
 
     def header(self, file: int) -> str | None:
         """The absolute path, or `None` for the unit's own file."""
@@ -123,9 +145,17 @@ class Translation:
     def texts_at(self, location: clang.Location) -> Iterator[tuple[bytes, int]]:
         """A file's text and an offset in it: where a token is used, and where it is spelt."""
         for file, offset in clang.offsets(location):
-            if file not in self._contents:
-                self._contents[file] = clang.contents(self.handle, file)
-            yield self._contents[file], offset
+            yield self.contents(file), offset
+
+    def sources(self) -> dict[int, bytes]:
+        """The text of each file that was read, other than clang's own."""
+        files = (file for file, _ in clang.inclusions(self.handle))
+        return {f: self.contents(f) for f in files if not is_clangs_file(clang.file_name(f))}
+
+    def contents(self, file: int) -> bytes:
+        if file not in self._contents:
+            self._contents[file] = clang.contents(self.handle, file)
+        return self._contents[file]
 
     def place(self, location: clang.Location) -> Place:
         file, line, column = clang.position(location)

@@ -1,6 +1,7 @@
 # The least that an OpenCL 1.2 device of the embedded profile may report to clGetDeviceInfo.
 name: opencl-1.2-embedded
 profile: EMBEDDED_PROFILE
+opencl_c_version: 1.2
 local_mem_size: 1024
 max_constant_buffer_size: 1024
 max_constant_args: 4
@@ -12,3 +13,5 @@ extensions:
   - cl_khr_global_int32_extended_atomics
   - cl_khr_local_int32_base_atomics
   - cl_khr_local_int32_extended_atomics
+features: []
+macros: {__OPENCL_VERSION__: 120}

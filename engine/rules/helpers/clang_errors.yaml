@@ -6,7 +6,17 @@ define:
   is_about_signature(e): >-
     e.function.is_kernel and (e.param is not None or e.message.startswith("kernel must"))
   rule_of_problem(e): >-
-    None if rule_of_text(e) == "kernel-param" and not is_about_signature(e) else rule_of_text(e)
+    "device-feature" if e.cause == "unsupported"
+    else "not-audited" if e.cause == "skipped-kernel"
+    else "pointer-address-space" if e.cause == "newer-version"
+    else None if rule_of_text(e) == "kernel-param" and not is_about_signature(e) else rule_of_text(e)
+  is_about_spaces(e): >-
+    any(clang_error[pattern] == "pointer-address-space" and matches(e.message, pattern) for pattern in clang_error)
+  is_read_elsewhere(e): any(k.file.path == e.file.path and k.line == e.line for k in kernels)
+  fails_for_lack_of(f, d, extension): >-
+    any(e.file.origin == f and e.device == d.name and e.subject == extension for e in problems
+        if e.cause == "unsupported")
+  variant_text(f): f" (as {f.variant})" if f.variant else ""
   first_unread(f): next(e for e in problems if e.file.origin == f and rule_of_problem(e) is None)
   has_unread_param(p): any(e.param == p and rule_of_problem(e) is None for e in problems if e.param)
   has_unread_part(f): any(e.function == f and rule_of_problem(e) is None for e in problems if e.function)
