@@ -172,7 +172,8 @@ def test_run_reads_as_its_device_does(opencl):
 def test_clang_rejects_the_same_files_of_the_corpus(name):
     [device] = load_rules(None, [name]).devices
     files, std = corpus("*.cl", "clang"), f"CL{device.opencl_c_version / 100}"
-    options = ["-target", "spir64", "-fsyntax-only", "-w", "-fno-caret-diagnostics"]
+    options = ["-target", "spir64", "-fsyntax-only", "-w", "-ferror-limit=0"]
+    options += ["-fno-caret-diagnostics"]
     options += ["-Wno-incompatible-pointer-types", "-Wno-int-conversion", f"-cl-std={std}"]
     options += ["-Xclang", ",+".join(["-cl-ext=-all", *device.extensions, *device.features])]
     said = call("clang-22", *options, *files).stderr.decode(errors="replace")

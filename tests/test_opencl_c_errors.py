@@ -96,7 +96,7 @@ def test_what_older_compilers_only_warn_of_is_read():
 
 def test_a_fault_under_one_configured_version_is_found():
     path = CASES / "field/pointer-address-space.bad.cl"
-    assert found(path, std=["CL1.2"]) == []
+    assert found(path) == []
     assert found(path, std=["CL1.2", "CL3.0"]) == [("pointer-address-space", 5)]
 
 

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from kernvet.engine.ir.attributes import abridged
 from kernvet.engine.ir.build import STANDARDS, version_of
-from kernvet.engine.ir.compiler import ANY_DEVICE, FP64, Compiler
+from kernvet.engine.ir.compiler import ANY_DEVICE, FP64, SYNONYMS, Compiler
 from kernvet.engine.ir.program import Place, Problem
+from kernvet.engine.readers.opencl_c.conditionals import is_tested
 from kernvet.engine.readers.opencl_c.errors import Error
 from kernvet.engine.readers.opencl_c.includes import includes_of, trespass_of
 from kernvet.engine.readers.opencl_c.shortfall import Shortfall
@@ -25,7 +26,6 @@ _THEIR_EXTENSIONS = ("cl_intel_", "cl_arm_", "cl_khr_kernel_clock")
 _DOUBLE = re.compile(
     rb"\.(?:(?<=\d\.)|(?=\d))\d*+(?:[eE][-+]?\d++)?+(?![\w.])|\b\d++[eE][-+]?\d++\b|\bM_"
 )
-_ASKS_FOR_DOUBLES = re.compile(rb"(?:def|defined|if)[ \t(!]+(?:cl_khr|__opencl_c)_fp64")
 
 
 class Reading(NamedTuple):
@@ -82,7 +82,8 @@ class Attempts:
         if narrowed.compiler.has(FP64):
             return own
         texts = [*narrowed.sources().values(), *(os.fsencode(v) for _, v in narrowed.build.defines)]
-        if any(map(_ASKS_FOR_DOUBLES.search, texts)) or not any(map(_DOUBLE.search, texts)):
+        asks = any(is_tested(macro, text) for macro in (FP64, SYNONYMS[FP64]) for text in texts)
+        if asks or not any(map(_DOUBLE.search, texts)):
             return own
         wide = self._kept(narrowed.compiler.with_options([FP64]), narrowed.std)
         is_alike = wide.error_places() == narrowed.error_places()

@@ -44,6 +44,10 @@ def conditions_at(text: bytes, offset: int) -> tuple[str, ...]:
     return conditions[bisect_right(offsets, offset) - 1]
 
 
+def is_tested(macro: str, text: bytes) -> bool:
+    return macro.encode() in text and any(macro in " ".join(each) for each in _branches(text)[1])
+
+
 @lru_cache(maxsize=64)
 def _conditional_kernels(text: bytes) -> list[tuple[str, int, int, tuple[str, ...]]]:
     if not (_DIRECTIVE.search(text) and _KERNEL.search(text)):
