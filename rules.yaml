@@ -206,6 +206,16 @@ rules:
           Say how the host builds it, with -D, -I and --std or under `sources` in kernvet.yaml,
           where `prelude` names the files that the host puts before it.
 
+  not-audited:
+    severity: note
+    cases:
+      skipped-kernel:
+        for: e in problems
+        where: e.cause == "skipped-kernel"
+        require: is_read_elsewhere(e)
+        message: "the kernel {e.subject} was not audited: it stands under {e.message}"
+        help: Add a set of `defines` under `sources` in kernvet.yaml, or pass -D, -U or --profile.
+
   unmapped-memory-space:
     for: m in modules, o in m.ops
     at: o
@@ -398,12 +408,21 @@ rules:
     cases:
       opencl-c:
         for: e in problems
-        where: rule_of_problem(e) == "pointer-address-space" and is_genuine(e)
+        where: e.cause is None and rule_of_problem(e) == "pointer-address-space" and is_genuine(e)
         require: false
         message: "{e.message}"
         help: >-
           Name the address space. A pointer with none is private before OpenCL C 2.0, and none
           converts to or from `constant`.
+      newer-version:
+        severity: warning
+        for: e in problems
+        where: e.cause == "newer-version" and is_about_spaces(e) and first_unread(e.file.origin) is None
+        require: false
+        message: "this builds as OpenCL C 1.2, but not with the generic address space: {e.message}"
+        help: >-
+          Since OpenCL C 2.0 a pointer with no space is generic, but an array parameter is still
+          private. Name the space, or state the version with --std CL1.2 or under `sources`.
       variable:
         # clang judges those of OpenCL C. Names and sections in `llvm.` are notes to the compiler.
         for: v in variables
@@ -481,14 +500,27 @@ rules:
     help: Use a smaller work-group, and more of them.
 
   device-feature:
-    for: k in kernels, d in devices, bits in [16, 64]
-    related: first_computing_with(k, bits)
-    where: d.extensions is not None and float_extension[bits] not in d.extensions
-    require: first_computing_with(k, bits) is None
-    message: >-
-      the kernel {k} computes with {bits}-bit floats
-      (in {chain(k, first_computing_with(k, bits))}), but {d} lacks {float_extension[bits]}
-    help: Compute with float. In OpenCL C, a literal such as 0.5 is a double unless it ends in f.
+    cases:
+      floats:
+        for: k in kernels, d in devices, bits in [16, 64]
+        related: first_computing_with(k, bits)
+        where: >-
+          d.extensions is not None and float_extension[bits] not in d.extensions
+          and not fails_for_lack_of(k.file.origin, d, float_extension[bits])
+        require: first_computing_with(k, bits) is None
+        message: >-
+          the kernel {k} computes with {bits}-bit floats
+          (in {chain(k, first_computing_with(k, bits))}), but {d} lacks {float_extension[bits]}
+        help: Compute with float. In OpenCL C, a literal such as 0.5 is a double unless it ends in f.
+      opencl-c:
+        for: e in problems, d in devices
+        # A pointer may owe its default space to an undefined name.
+        where: >-
+          e.cause == "unsupported" and e.device == d.name
+          and not (is_about_spaces(e) and first_unread(e.file.origin))
+        require: false
+        message: "{d} cannot build this{variant_text(e.file)}, since it lacks {e.subject}: {e.message}"
+        help: Do without it, or put it under an `#if` that tests the macro of that name.
 
 # What `kernvet diff` reports. Both trees are one audit; an error is a breaking change.
 diff:

@@ -98,7 +98,7 @@ def build(
     from kernvet.engine.jobs.execution import kernel_code
     from kernvet.engine.runtime.launch import Kernel
 
-    code = kernel_code(locate(path, Options(**options)), kernel, module, spirv_modules)
+    code = kernel_code(locate(path, Options(**options)), kernel, module, spirv_modules, device)
     return Kernel(code, device)
 
 

@@ -81,6 +81,9 @@ _FILE = {
     "is_old": Field(BOOL, "In a diff, whether it is of the old tree.", table="audit_files"),
     "origin": Field(row("file"), "The file that includes it, or else itself.", "unit_id"),
     "is_header": Field(BOOL, "Whether it was read because another file includes it."),
+    "other_devices": Field(
+        _words(), "The profiles that this reading is not for.", "other_devices_id"
+    ),
 }
 
 _MODULE_FIELDS = {
@@ -302,8 +305,12 @@ _PROBLEM = {
     "message": Field(TEXT, "What went wrong."),
     "function": _IN_FUNCTION,
     "param": Field(optional(row("param")), "The parameter that it is about.", "param_id"),
-    "cause": Field(optional(word("cause")), "`undefined-name` or `missing-header`, if it is one."),
-    "subject": Field(optional(TEXT), "That name or header."),
+    "cause": Field(
+        optional(word("cause")),
+        "`undefined-name`, `missing-header`, `unsupported`, `newer-version` or `skipped-kernel`.",
+    ),
+    "subject": Field(optional(TEXT), "That name, header, extension, version or kernel."),
+    "device": Field(optional(TEXT), "The profile under which it arises."),
     **_PLACE,
 }
 
@@ -332,6 +339,15 @@ _DEVICE = {
     "max_work_group_size": Field(optional(INT), _LIMIT),
     "extensions": Field(
         optional(listed(TEXT, Listing("constants", "owner_id", "text"))), _LIMIT, "extensions_id"
+    ),
+    "opencl_c_version": Field(optional(INT), "The newest that it knows: 120 for 1.2."),
+    "features": Field(
+        optional(listed(TEXT, Listing("constants", "owner_id", "text"))), _LIMIT, "features_id"
+    ),
+    "macros": Field(
+        listed(TEXT, Listing("constants", "owner_id", "text", "key", "key")),
+        "Those that the profile states, by name.",
+        "macros_id",
     ),
 }
 

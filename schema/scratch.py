@@ -55,5 +55,8 @@ devices = Table(
     number("max_parameter_size", optional=True),
     number("max_work_group_size", optional=True),
     number("extensions_id", optional=True),
+    number("opencl_c_version", optional=True),
+    number("features_id", optional=True),
+    number("macros_id"),
     prefixes=_TEMPORARY,
 )

@@ -71,6 +71,7 @@ files = Table(
     text("format"),
     text("variant"),
     flag("is_header"),
+    number("other_devices_id"),
 )
 
 modules = _placed(
@@ -194,6 +195,7 @@ problems = _placed(
     number("param_id", optional=True),
     text("cause", optional=True),
     text("subject", optional=True),
+    text("device", optional=True),
 )
 
 requirements = _placed(

@@ -10,7 +10,7 @@ from support import call, found, write
 
 def read(text):
     unit = read_unit(write("k.cl", text).absolute(), "opencl-c")
-    assert [problem.message for problem in unit.problems] == []
+    assert [p.message for p in unit.problems if p.cause != "newer-version"] == []
     return unit
 
 

@@ -15,7 +15,10 @@ from kernvet.engine.pipeline.inputs import content_of
 from kernvet.engine.pipeline.session import Session
 from kernvet.engine.reports.terminal import harmless
 
-_MISSING = "(p.file.origin.path, p.cause, p.subject) for p in problems if p.subject"
+_MISSING = """
+    (p.file.origin.path, p.cause, p.subject) for p in problems
+    if p.cause in ["undefined-name", "missing-header"]
+"""
 _WITH_KERNELS = "{k.file.origin.path for k in kernels}"
 _DEFINED = re.compile(rb"#[ \t]*define[ \t]+(\w+)|\btypedef\b[\w \t*]{1,200}?(\w+)[ \t]*;")
 _MOST_NAMES = 20

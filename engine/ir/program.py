@@ -168,9 +168,12 @@ class Problem:
     function: Function | None = None
     param: Param | None = None
     cause: str | None = None
-    """What the file lacks, if the reader can tell: `undefined-name` or `missing-header`."""
+    """What the file lacks, if the reader can tell: `undefined-name` or `missing-header`. Or why
+    this reading does not show it: `unsupported`, `newer-version` or `skipped-kernel`."""
     subject: str | None = None
-    """That name or header."""
+    """That name or header; what the device lacks, the version, or the kernel."""
+    device: str | None = None
+    """The profile under which it arises."""
 
 
 @dataclass(slots=True, eq=False)

@@ -116,9 +116,9 @@ def open_snapshot(
     project: Project, ruleset: RuleSet, previous: Project | None = None
 ) -> Iterator[Snapshot]:
     """Workers are reading when this returns. `previous` is the old side of a comparison."""
-    files, inputs = _inputs(project, ruleset, is_old=False)
+    files, inputs = _inputs(project, ruleset, is_old=False, is_diff=bool(previous))
     if previous:
-        inputs += _inputs(previous, ruleset, is_old=True)[1]
+        inputs += _inputs(previous, ruleset, is_old=True, is_diff=True)[1]
     if not inputs:
         raise nothing_found(project.paths)
     with open_database(project.database) as database:
@@ -129,10 +129,10 @@ def open_snapshot(
 
 
 def _inputs(
-    project: Project, ruleset: RuleSet, is_old: bool
+    project: Project, ruleset: RuleSet, is_old: bool, is_diff: bool
 ) -> tuple[dict[Path, str], list[Input]]:
     files = find_files(project.paths, project.root, ruleset.exclude)
-    builds = Builds(project, ruleset.sources)
+    builds = Builds(project, ruleset.sources, ruleset.devices, shares_readings=not is_diff)
     return files, [
         Input(path, project.root, format_, build, is_old)
         for path, format_ in files.items()

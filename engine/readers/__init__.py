@@ -41,7 +41,7 @@ def read(format_: str, source: "Source") -> "Unit":
     from kernvet.engine.readers.directives import find_directives
     from kernvet.engine.readers.impostors import impostor
 
-    if cause := impostor(source.data):
+    if cause := source.build.refusal or impostor(source.data):
         return Unit(problems=[Problem(cause, Place())])
     unit: Unit = load(format_).read(source)
     unit.directives = find_directives(format_, source, unit.includes)

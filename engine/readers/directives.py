@@ -7,6 +7,7 @@ from pathlib import Path
 
 from kernvet.engine.ir.program import Directive, Place
 from kernvet.engine.readers.source import Lines, Source
+from kernvet.engine.trust import objection_to
 
 _LINE_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _BLOCK_COMMENT = r"/\*.*?(?:\*/|\Z)"
@@ -37,7 +38,9 @@ def find_directives(format_: str, source: Source, includes: Sequence[str]) -> li
         # The reader has reported a header that it needed and could not open.
         with suppress(OSError):
             if (path := Path(header)) != source.path and path.is_file():
-                directives += _directives(format_, Source(path, path.read_bytes()), header)
+                data = path.read_bytes()
+                if b"kernvet" in data and not objection_to(path, source.path, source.build.folders):
+                    directives += _directives(format_, Source(path, data), header)
     return directives
 
 

@@ -21,6 +21,7 @@ from kernvet.engine.rules.nodes import (
     Operation,
     Setting,
 )
+from kernvet.engine.rules.pairing import pairings
 from kernvet.engine.rules.parsing import Parsed
 from kernvet.engine.rules.ruleset import Definition, is_builtin
 from kernvet.engine.rules.typing_rules import IllTyped
@@ -91,7 +92,7 @@ class Expression(Parsed):
     def bind(self, name: str, source: ast.expr, scope: Scope, clauses: list[Clause]) -> Node:
         def variable() -> Node:
             more, variable = rules.iteration(name, self.check(source, scope))
-            clauses.extend(more)
+            clauses.extend([*more, *pairings(self.checker, variable, scope.values())])
             return variable
 
         return self.attempt(source, variable)

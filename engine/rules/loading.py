@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Final
 
@@ -10,7 +11,7 @@ from yaml import MappingNode, Node, SequenceNode
 
 from kernvet.engine.rules.diagnostics import Mistake, Text, collecting, suggestion
 from kernvet.engine.rules.document import Document
-from kernvet.engine.rules.profiles import builtin_profiles, load_profile
+from kernvet.engine.rules.profiles import builtin_profiles, compiler_of, load_profile
 from kernvet.engine.rules.ruleset import (
     BUILTIN,
     HELPERS,
@@ -132,6 +133,10 @@ class _Loader:
     def add_profile(self, name: Text, folder: Path) -> None:
         with collecting(self.result.mistakes):
             device = load_profile(name, folder, self.result.mistakes)
+            namesakes = [other for other in self.result.devices if other.name == device.name]
+            # A reading knows its devices by name.
+            if any(compiler_of(other) != compiler_of(device) for other in namesakes):
+                device = replace(device, name=f"{device.name} ({name.value})")
             if device not in self.result.devices:
                 self.result.devices.append(device)
 

@@ -46,6 +46,9 @@ class Device:
     extensions: tuple[str, ...] | None = None
     profile: str | None = None
     """`FULL_PROFILE` or `EMBEDDED_PROFILE`."""
+    opencl_c_version: int | None = None
+    features: tuple[str, ...] | None = None
+    macros: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +60,7 @@ class SourceGroup:
     prelude: tuple[str, ...] = ()
     std: tuple[str, ...] = ()
     defines: tuple[tuple[tuple[str, str], ...], ...] = ()
+    undefine: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)

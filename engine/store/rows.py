@@ -69,8 +69,17 @@ class _UnitRows:
         id_ = self.file_ids[header] = origin.unit_id + len(self.file_ids)
         path = Path(header) if header else origin.path
         names = project_path(path, origin.root), printable(path.name), printable(path.parent.name)
+        others = self.shared.value_list(origin.build.other_devices)
         self.rows["files"].append(
-            (id_, origin.unit_id, *names, origin.format, origin.build.variant, header is not None)
+            (
+                id_,
+                origin.unit_id,
+                *names,
+                origin.format,
+                origin.build.variant,
+                header is not None,
+                others,
+            )
         )
         return id_
 
@@ -220,6 +229,7 @@ class _UnitRows:
                 ids[p.param],
                 p.cause,
                 p.subject,
+                p.device,
             )
             for id_, p in enumerate(unit.problems, first)
         ]

@@ -11,6 +11,7 @@ from kernvet.engine.ir.types import UNKNOWN_TYPE, Type
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.declarations import Declarations
 from kernvet.engine.readers.opencl_c.libclang import ClangType, Cursor, Node
+from kernvet.engine.readers.opencl_c.translation import is_in_clangs_file
 
 _EXPRESSIONS = {
     Node.IMPLICIT: "cl.value",
@@ -134,6 +135,4 @@ def _is_built_in(function: Cursor) -> bool:
     """clang declares most built-ins where they are first used, as a name with no type before it."""
     location = clang.location(function)
     starts_at_name = clang.start(clang.extent(function)).encoding == location.encoding
-    return bool(clang.is_in_system_header(location)) or (
-        starts_at_name and not clang.is_definition(function)
-    )
+    return is_in_clangs_file(location) or (starts_at_name and not clang.is_definition(function))

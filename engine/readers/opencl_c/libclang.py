@@ -118,6 +118,8 @@ diagnostic = _bind("getDiagnosticInSet", c_void_p, c_void_p, c_uint)
 severity = _bind("getDiagnosticSeverity", c_int, c_void_p)
 message = _bind_text("getDiagnosticSpelling", c_void_p)
 diagnostic_location = _bind("getDiagnosticLocation", Location, c_void_p)
+notes = _bind("getChildDiagnostics", c_void_p, c_void_p)
+cursor_at = _bind("getCursor", Cursor, c_void_p, Location)
 
 location = _bind("getCursorLocation", Location, Cursor)
 extent = _bind("getCursorExtent", Range, Cursor)

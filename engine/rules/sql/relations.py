@@ -190,5 +190,9 @@ class Relations:
             values = {"id": id_, "name": device.name, "profile": device.profile, **device.limits}
             if device.extensions is not None:
                 values["extensions_id"] = self.constant(device.extensions)
+            if device.features is not None:
+                values["features_id"] = self.constant(device.features)
+            values["macros_id"] = self.constant(dict(device.macros))
+            values["opencl_c_version"] = device.opencl_c_version
             rows.append(tuple(values.get(column.name) for column in scratch.devices.c))
         insert_rows(self.connection, "devices", rows)
