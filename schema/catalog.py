@@ -102,6 +102,9 @@ _FILE = {
     "is_header": Field(BOOL, "Whether it was read because another file includes it."),
     "dialects": Field(_words(), "Of its ops, in MLIR and ClangIR.", "dialects_id"),
     "is_supported": Field(BOOL, "Whether kernvet reads its language."),
+    "other_devices": Field(
+        _words(), "The profiles that this reading is not for.", "other_devices_id"
+    ),
 }
 
 _MODULE_FIELDS = {
@@ -399,9 +402,12 @@ _PROBLEM = {
     "function": _IN_FUNCTION,
     "param": Field(optional(row("param")), "The parameter that it is about.", "param_id"),
     "cause": Field(
-        optional(word("cause")), "`undefined-name`, `missing-header` or `unsupported-language`."
+        optional(word("cause")),
+        "`undefined-name`, `missing-header`, `missing-feature`, `newer-version`, `skipped-kernel` "
+        "or `unsupported-language`.",
     ),
-    "subject": Field(optional(TEXT), "That name, header or language."),
+    "subject": Field(optional(TEXT), "That name, header, feature, version, kernel or language."),
+    "device": Field(optional(TEXT), "The profile under which it arises."),
     **_PLACE,
 }
 
@@ -430,6 +436,15 @@ _DEVICE = {
     "max_work_group_size": Field(optional(INT), _LIMIT),
     "extensions": Field(
         optional(listed(TEXT, Listing("constants", "owner_id", "text"))), _LIMIT, "extensions_id"
+    ),
+    "opencl_c_version": Field(optional(INT), "The newest that it knows: 120 for 1.2."),
+    "features": Field(
+        optional(listed(TEXT, Listing("constants", "owner_id", "text"))), _LIMIT, "features_id"
+    ),
+    "macros": Field(
+        listed(TEXT, Listing("constants", "owner_id", "text", "key", "key")),
+        "Those that the profile states, by name.",
+        "macros_id",
     ),
 }
 

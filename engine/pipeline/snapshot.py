@@ -176,19 +176,21 @@ def inputs_of(
     project: Project, ruleset: RuleSet, previous: Project | None = None
 ) -> tuple[Survey, list[Input]]:
     """`previous` is the old side of a comparison."""
-    found, inputs = _inputs(project, ruleset, is_old=False)
+    found, inputs = _inputs(project, ruleset, "new" if previous else None)
     if previous:
-        inputs += _inputs(previous, ruleset, is_old=True)[1]
+        inputs += _inputs(previous, ruleset, "old")[1]
     if all(input_.format == unsupported.FORMAT for input_ in inputs):
         raise nothing_found(project.paths, found.omissions())
     return found, inputs
 
 
-def _inputs(project: Project, ruleset: RuleSet, is_old: bool) -> tuple[Survey, list[Input]]:
+def _inputs(
+    project: Project, ruleset: RuleSet, side: Literal["old", "new"] | None
+) -> tuple[Survey, list[Input]]:
     found = survey(project.paths, project.root, ruleset.exclude)
-    builds = Builds(project, ruleset.sources, is_old)
+    builds = Builds(project, ruleset.sources, ruleset.devices, side)
     return found, [
-        Input(path, project.root, format_, build, is_old)
+        Input(path, project.root, format_, build, side == "old")
         for path, format_ in found.files.items()
         for build in dict.fromkeys(builds.of(path, format_))
     ]

@@ -49,7 +49,7 @@ def read(format_: str, source: "Source") -> "Unit":
         problem = Problem(f"kernvet does not read {language}", Place())
         problem.cause, problem.subject = "unsupported-language", language
         return Unit(problems=[problem])
-    if cause := impostor(source.data):
+    if cause := source.build.refusal or impostor(source.data):
         return Unit(problems=[Problem(cause, Place())])
     unit: Unit = load(format_).read(source)
     unit.directives = find_directives(format_, source, unit.includes)

@@ -185,9 +185,10 @@ class Runner:
             return add_constant(value, constants) if is_container else value
 
         names = [name for name, _ in stored_fields("device", "devices").values()]
+        described = [asdict(d) | {**d.limits, "macros": dict(d.macros)} for d in devices]
         rows = [
-            (id_, *(stored(device.limits.get(name, getattr(device, name, None))) for name in names))
-            for id_, device in enumerate(devices, 1)
+            (id_, *(stored(fields.get(name)) for name in names))
+            for id_, fields in enumerate(described, 1)
         ]
         self._load("devices", rows)
         self._add_constants(constants)

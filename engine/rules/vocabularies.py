@@ -14,7 +14,10 @@ _FROM_GRAMMAR = {
 }
 _OWN: dict[str, Collection[str]] = {
     "access": ("read_only", "write_only", "read_write"),
-    "cause": ("undefined-name", "missing-header", "unsupported-language"),
+    "cause": (
+        "undefined-name missing-header missing-feature newer-version skipped-kernel "
+        "unsupported-language"
+    ).split(),
     "dimension": ("x", "y", "z"),
     "environment": ("target_env", "requires"),
     "format": ("mlir", "cir", "opencl-c", "llvm-ir", "spirv", "unsupported"),

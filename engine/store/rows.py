@@ -27,6 +27,7 @@ class File(NamedTuple):
     variant: str
     is_header: bool
     dialects: tuple[str, ...]
+    other_devices: tuple[str, ...]
 
     @property
     def is_supported(self) -> bool:
@@ -60,12 +61,13 @@ class Reading:
     def file(self, header: str | None) -> File:
         if header not in self.files:
             path = Path(header) if header else self.path
-            names = set(map(attrgetter("name"), self.unit.ops))
+            names = set(map(attrgetter("name"), () if header else self.unit.ops))
             self.files[header] = File(
                 *(self.id + len(self.files), self.id, project_path(path, self.root)),
                 *(printable(path.name), printable(path.parts[-2].strip("/"))),
                 *(self.format, self.build.variant, header is not None),
                 tuple(sorted({name.partition(".")[0] for name in names if "." in name})),
+                self.build.other_devices,
             )
         return self.files[header]
 
