@@ -12,7 +12,7 @@ from kernvet.engine.rules import nodes
 from kernvet.engine.rules.diagnostics import Diagnostic, Span, near_miss, suggestion
 from kernvet.engine.rules.nodes import Node
 from kernvet.engine.rules.ruleset import RuleSet, Table, is_builtin
-from kernvet.engine.rules.vocabularies import words_of
+from kernvet.engine.rules.vocabularies import words_for
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,8 +78,8 @@ class Spelling:
             self.passed(node)
 
     def _check(self, word: str, node: nodes.Constant, demand: Demand) -> None:
-        words, origin = words_of(demand.vocabulary), self.origins.get(node)
-        if word in words or origin is None:
+        words, origin = words_for(word, demand.vocabulary), self.origins.get(node)
+        if not words or word in words or origin is None:
             return
         may_be_other = demand.may_be_other
         if isinstance(origin, str):

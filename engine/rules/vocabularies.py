@@ -1,9 +1,13 @@
 """The words that a field can hold, so that a misspelt one is caught when rules load."""
 
+import re
 from collections.abc import Collection
 
+from kernvet.engine.ir import op_names
+from kernvet.engine.rules.diagnostics import near_miss
 from kernvet.engine.rules.profiles import OPENCL_PROFILES
 from kernvet.engine.rules.ruleset import TARGETS
+from kernvet.engine.spirv.dialect import names_like
 from kernvet.engine.spirv.grammar import SPACES, table
 
 _FROM_GRAMMAR = {
@@ -28,5 +32,20 @@ _OWN: dict[str, Collection[str]] = {
 }
 
 
-def words_of(vocabulary: str) -> Collection[str]:
+def words_for(word: str, vocabulary: str) -> Collection[str]:
+    """Those that the word must be among; none if nothing can be said of it."""
+    if vocabulary == "op":
+        return _ops_for(word)
     return _OWN.get(vocabulary) or table(_FROM_GRAMMAR[vocabulary]).by_name
+
+
+def _ops_for(name: str) -> Collection[str]:
+    if re.match("Op[A-Z]", name):
+        return table("instructions").by_name
+    if name.startswith("cl."):
+        return op_names.OPENCL_C
+    if "." in name:
+        return names_like(name)
+    # It may also be an op that leaves out its dialect, or the number of a new instruction.
+    is_instruction = name in op_names.LLVM_IR or near_miss(name, op_names.LLVM_IR)
+    return op_names.LLVM_IR if is_instruction else ()

@@ -1,10 +1,11 @@
 """How MLIR's `spirv` dialect spells what the grammar lists."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from typing import Final, NamedTuple
 
+from kernvet.engine.ir import op_names
 from kernvet.engine.ir.attributes import Attrs, Tagged, Value
 from kernvet.engine.spirv.grammar import Entry, table
 
@@ -37,6 +38,12 @@ ENUMERATED: Final = {
 ALIGNMENTS: Final = {"memory_access": "alignment", "source_memory_access": "source_alignment"}
 
 _SETS: Final = {"CL": "OpenCL.std", "GL": "GLSL.std.450"}
+_VENDOR: Final = re.compile(r"(?:AMD|ARM|EXT|INTEL|KHR|NV)$")
+_OWN_OPS: Final = """func module GlobalVariable SpecConstantOperation ARM.GraphOutputs
+    INTEL.JointMatrixLoad INTEL.JointMatrixMad INTEL.JointMatrixStore
+    INTEL.JointMatrixWorkItemLength mlir.addressof mlir.endmodule mlir.loop mlir.merge
+    mlir.referenceof mlir.selection mlir.yield""".split()
+"""The ops that no instruction of the grammar is named like."""
 _LINKAGE: Final = re.compile(r'linkage_name\s*=\s*"(.*)"\s*,\s*linkage_type\s*=\s*<?\s*(\w+)')
 
 
@@ -56,6 +63,30 @@ def instruction_of(op: str) -> Instruction | None:
     known = table(extended_set or "instructions").by_name
     entry = known.get(name if extended_set else f"Op{name}{prefix}")
     return entry and Instruction(entry, extended_set)
+
+
+def names_like(op: str) -> Collection[str]:
+    """The ops of its dialect; none if we do not know them all."""
+    dialect, *parts = op.split(".")
+    if not parts or op.startswith("llvm.intr."):
+        return ()
+    if dialect != "spirv":
+        return op_names.MLIR.get(dialect, ())
+    # The dialect gains extended sets that our grammar lacks, such as `spirv.Tosa.Add`.
+    is_known_set = len(parts) == 1 or parts[0] in ("mlir", *_SETS) or _VENDOR.match(parts[0])
+    return _spirv_ops() if is_known_set else ()
+
+
+@cache
+def _spirv_ops() -> frozenset[str]:
+    """All that the dialect has, or would call an instruction that it has yet to gain."""
+    names = [*_OWN_OPS]
+    for name in table("instructions").by_name:
+        vendor = _VENDOR.search(name)
+        names += [name[2:], *([f"{vendor[0]}.{name[2 : vendor.start()]}"] if vendor else [])]
+    for prefix, extended_set in _SETS.items():
+        names += [f"{prefix}.{name}" for name in table(extended_set).by_name]
+    return frozenset(f"spirv.{name}" for name in names)
 
 
 def enumerant_text(value: Value | None) -> str:

@@ -5,14 +5,13 @@ syntax reads, the values are numbered `%0`, `%1`, ... in order; these numbers ar
 """
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Final
 
 from kernvet.engine.ir.attributes import Value
 from kernvet.engine.ir.types import UNKNOWN_TYPE, Type
-from kernvet.engine.readers.mlir.parser import Context, Parser, modern
-from kernvet.engine.readers.mlir.tokens import Unreadable, unquote
+from kernvet.engine.readers.mlir.parser import Context, Parser
+from kernvet.engine.readers.mlir.tokens import Unreadable
 
 VALUE: Final = "\0"
 """Stands for a value in a template. No source text has it."""
@@ -151,16 +150,6 @@ SYNTAXES: dict[str, Syntax] = {}
 ESSENTIAL: set[str] = set()
 """Ops whose facts the rules depend on, so that skimming one would hide faults."""
 
-_IMPLIED_DIALECT = {
-    "module": "builtin.module",
-    "unrealized_conversion_cast": "builtin.unrealized_conversion_cast",
-    "call": "func.call",
-    "call_indirect": "func.call_indirect",
-    "constant": "func.constant",
-    "func": "func.func",
-    "return": "func.return",
-}
-
 
 def syntax(*names: str, essential: bool = False) -> Callable[[Syntax], Syntax]:
     """Register the custom syntax of some ops."""
@@ -172,43 +161,3 @@ def syntax(*names: str, essential: bool = False) -> Callable[[Syntax], Syntax]:
         return read
 
     return register
-
-
-def read_form(context: Context, template: str) -> Form:
-    """The form of a statement whose values have all been replaced by `VALUE`."""
-    if "%" in template:
-        raise Unreadable("a '%' is not followed by a name")
-    text = template.replace(VALUE, "%%%d ") % tuple(range(template.count(VALUE)))
-    parser = OpParser(context, "", text)
-    token = parser.take()
-    if token[0] == "^":
-        return _block_label(parser, token)
-    is_generic = token[0] == '"'
-    name = modern(unquote(token) if is_generic else _IMPLIED_DIALECT.get(token, token))
-    read = SYNTAXES.get("<generic>" if is_generic else name)
-    if read is None:
-        looks_like_function = "@" in text and "@" in [
-            t[:1] for t in (parser.next, *parser.rest[-2:])
-        ]
-        read = SYNTAXES["<function>" if looks_like_function else "<skim>"]
-    try:
-        parser.form.name = name
-        read(parser)
-        return parser.finished()
-    except Unreadable as error:
-        fault = f"in '{name[:80]}': {error}"
-    if read is not SYNTAXES["<skim>"]:
-        parser = OpParser(context, name, text)
-        parser.take()
-        with suppress(Unreadable):
-            SYNTAXES["<skim>"](parser)
-            parser.form.fault = fault if is_generic or name in ESSENTIAL else None
-            return parser.finished()
-    return Form(name, understood=False, fault=fault)
-
-
-def _block_label(parser: OpParser, label: str) -> Form:
-    parser.form.name = label
-    parser.form.params = parser.enclosed("()", parser.argument) if parser.next == "(" else []
-    parser.expect(":")
-    return parser.finished()

@@ -6,7 +6,9 @@ something that begins as an op does. Text that fits nowhere is a fault, and scan
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 
+from kernvet.engine.readers.mlir.form import SYNTAXES
 from kernvet.engine.readers.mlir.patterns import (
     BLANK,
     COMMENT,
@@ -65,6 +67,7 @@ _START, _LABEL_GROUP, _RESULTS_GROUP, _QUALIFIED_GROUP, _WORD_GROUP, _ALIAS_GROU
 _REGION = re.compile(_OPENS_REGION)
 _RESUME = re.compile(_SURELY_AN_OP)
 _GENERIC_REGIONS = re.compile(r"(?:[)>\]]\s*\(|\{\^\d+\}\s*,)$")
+_NEXT_ALIAS = re.compile(rf"{STRING}|{COMMENT}|([#!])[\w$-]++\s*+=")
 _INDENT = re.compile(r"[ \t]*")
 
 # Ops whose dialect the enclosing op implies, and words that only ever continue an op.
@@ -72,11 +75,13 @@ _SHORT_OPS = frozenset(
     {"call", "call_indirect", "func", "module", "return", "unrealized_conversion_cast", "yield"}
 )
 _CLAUSES = frozenset(
-    "affine_map affine_set args attributes attrs blocks case clusters default dense do "
+    "affine_map affine_set args async attributes attrs blocks case clusters default dense do "
     "dynamic_shared_memory_size else from in index inner_dims_pos inner_tiles ins into iter_args "
     "kernel loc memref outer_dims_perm output_shape outs private requires shared_outs step "
     "tensor threads to vector workgroup".split()
 )
+_UNFINISHED = re.compile(r"(?:[,:=}]|->|\b(?:to|in|into|from|by|step))$")
+_AFTER_A_KEYWORD = re.compile(r"\s*+[:=]")
 _DEEPEST_REGIONS = 100
 _DEEPEST_BRACKETS = 1000
 _OPENER_OF = {")": "(", "]": "[", "}": "{", ">": "<"}
@@ -98,6 +103,11 @@ class Statement:
 
     def ending(self) -> str:
         return "".join([piece.rstrip()[-20:] for piece in (self.pieces or [self.text])[-3:]])
+
+    def is_unfinished(self) -> bool:
+        """Of the ops that we know, hardly any that has results is its name alone."""
+        is_bare = self.results and self.pieces is None and self.text.rstrip() in SYNTAXES
+        return bool(is_bare or _UNFINISHED.search(self.ending()))
 
 
 @dataclass(slots=True)
@@ -156,14 +166,24 @@ class _Scanner:
                 self.abandon(current, opened)
             if group != _START and not opened and (results or self.begins(piece, current)):
                 assert group
-                name = piece.start(group)
-                current = Statement(name, results, text[name:stop])
-                statements.append(current)
+                statements += self.statements_of(piece, group)
+                current = statements[-1]
             elif current is None:
                 current = self.stray(begin)
             else:
                 self.extend(current, " " + text[begin:stop])
             self.position = stop
+
+    def statements_of(self, piece: re.Match[str], group: int) -> list[Statement]:
+        """One, unless it defines an alias: the next may follow with nothing between them."""
+        bounds = [piece.start(group)]
+        if self.text[bounds[0]] in "#!":
+            found = _NEXT_ALIAS.finditer(self.text, piece.end(group), piece.end())
+            bounds += [alias.start() for alias in found if alias.lastindex]
+        return [
+            Statement(start, piece[_RESULTS_GROUP], self.text[start:end])
+            for start, end in pairwise([*bounds, piece.end()])
+        ]
 
     def extend(self, statement: Statement, piece: str) -> None:
         if statement.pieces is None:
@@ -180,7 +200,9 @@ class _Scanner:
         word = piece[_WORD_GROUP]
         if word is None or word in _SHORT_OPS:
             return not self.text.startswith("module(", piece.start(_START))
-        if word in _CLAUSES or current.ending().endswith((",", ":", "=", "->", "}")):
+        if word in _CLAUSES or current.is_unfinished():
+            return False
+        if _AFTER_A_KEYWORD.match(self.text, piece.end(_WORD_GROUP), self.end):
             return False
         # Any other word may be an op of an implied dialect or a clause: only the layout tells.
         begin = piece.start(_START)

@@ -7,10 +7,11 @@ from kernvet.engine.ir.program import Block, Function, Module, Op, Problem
 from kernvet.engine.ir.types import UNKNOWN_TYPE, Type
 from kernvet.engine.readers.mlir.aliases import Aliases
 from kernvet.engine.readers.mlir.facts import Facts, is_function, is_module
-from kernvet.engine.readers.mlir.form import VALUE, Argument, Form, read_form
+from kernvet.engine.readers.mlir.form import VALUE, Argument, Form
 from kernvet.engine.readers.mlir.parser import Context, shared_results
 from kernvet.engine.readers.mlir.patterns import NAME, STRING
 from kernvet.engine.readers.mlir.scanner import Scan, Statement
+from kernvet.engine.readers.mlir.statements import read_form
 from kernvet.engine.readers.mlir.tokens import Unreadable, without_comments
 from kernvet.engine.readers.source import Lines
 

@@ -54,6 +54,8 @@ def apply_signature(parser: OpParser, signature: str) -> None:
     """
     form = parser.form
     operands, results = (side.split() for side in signature.split("->"))
+    if operands and not form.operands:
+        raise parser.unexpected("a value")
     types = trailing_types(parser) if any(map(str.isdigit, signature)) else []
     if operands == ["*"]:
         operands = ["0"] * len(form.operands)

@@ -129,10 +129,15 @@ def _call(parser: OpParser) -> None:
     while parser.next[:1].isalpha():
         words.append(parser.word())
     _convention_and_linkage(parser, words)
+    if parser.at_value():  # A call through a pointer.
+        skim(parser)
+        return
     parser.form.attrs["callee"] = parser.symbol()
     slots = parser.enclosed("()", parser.operand)
     if parser.accept("vararg"):
         parser.skip_parentheses()
+    if parser.next == "[":  # Operand bundles.
+        parser.skip_balanced("[]")
     call_types(parser, slots)
 
 
