@@ -75,5 +75,6 @@ def test_files_that_only_share_a_name_are_not_compared():
     assert across_files(wrong, triple="amdgcn") == []
     assert across_files(f"internal {wrong}") == []
     assert across_files(wrong, caller=CALLER.replace("spir_kernel", "spir_func")) == []
-    write("c.ll", f'target triple = "spir64"\ndefine {wrong} {{ ret void }}')
+    right = "spir_func void @helper({ i32, i32 } %p)"
+    write("c.ll", f'target triple = "spir64"\ndefine {right} {{ ret void }}')
     assert across_files(wrong) == []

@@ -71,6 +71,14 @@ _FLOAT_ATOMICS: Final = {
 
 _STORAGE_IMAGES: Final = {"1D": "Image1D", "Rect": "ImageRect", "Buffer": "ImageBuffer"}
 
+IMAGE_ACCESSES: Final = ("OpImageRead", "OpImageWrite", "OpImageSparseRead")
+
+_CHOOSING: Final = ("OpFunctionCall", "OpLoad", "OpPhi", "OpSelect")
+_VARIABLE_POINTERS: Final = {
+    "StorageBuffer": "VariablePointersStorageBuffer",
+    "Workgroup": "VariablePointers",
+}
+
 
 def of_instruction(entry: Entry) -> Iterator[Need]:
     if entry.capabilities:
@@ -113,6 +121,12 @@ def of_narrow_variable(storage_class: str | None, number: Type) -> Iterator[Need
     yield Need(f"{what} in {storage_class} storage", needed, waivers)
 
 
+def of_buffer(number: Type) -> Iterator[Need]:
+    """Lowering packs narrow integers into words if it must, but cannot do that with floats."""
+    if _width(number) == ("float", 16):
+        yield Need("a 16-bit float in a buffer", ("StorageBuffer16BitAccess",))
+
+
 def _width(type_: Type) -> tuple[str, int]:
     return type_.kind, 0 if type_.spelling == "bf16" else type_.bits or 0
 
@@ -125,11 +139,29 @@ def of_atomic(name: str, value: Type) -> Iterator[Need]:
         yield Need(what, (f"AtomicFloat{value.bits}{_FLOAT_ATOMICS[name]}EXT",))
 
 
-def of_storage_image(dim: str, arrayed: bool) -> Iterator[Need]:
+def of_storage_image(
+    instruction: str, dim: str, arrayed: bool, multisampled: bool, has_format: bool
+) -> Iterator[Need]:
     """What reading or writing it needs."""
+    if dim == "SubpassData":
+        return
+    if not has_format:
+        access = "Write" if instruction == "OpImageWrite" else "Read"
+        yield Need(f"{instruction} without a format", (f"StorageImage{access}WithoutFormat",))
+    if multisampled:
+        yield Need("a multisampled storage image", ("StorageImageMultisample",))
+    if multisampled and arrayed:
+        yield Need("an array of multisampled storage images", ("ImageMSArray",))
     needed = "ImageCubeArray" if dim == "Cube" and arrayed else _STORAGE_IMAGES.get(dim)
     if needed:
         yield Need(f"access to a {dim} storage image", (needed,))
+
+
+def of_pointer_result(instruction: str, type_: Type, declared: Collection[str]) -> Iterator[Need]:
+    """A shader can only trace its pointers back to one variable, unless they may vary."""
+    needed = _VARIABLE_POINTERS.get(type_.storage_class or "")
+    if needed and instruction in _CHOOSING and "Shader" in declared and "Addresses" not in declared:
+        yield Need(f"a variable pointer to {type_.storage_class} storage", (needed,))
 
 
 def _main_names(capabilities: list[str]) -> tuple[str, ...]:

@@ -22,6 +22,7 @@ from kernvet.engine.spirv.grammar import table, with_implied
 
 _VCE = re.compile(r"v[\d.]+, \[([^\]]*)\], \[([^\]]*)\]")
 _WORKGROUP_SIZE = re.compile(r"(?:workgroup|local)_size=(?:dense<)?\[([\d, ]+)\]")
+_LIMIT = re.compile(r"(max_compute_\w+)=(\d{1,18}\b|\[[^\]]*\])")
 _WORD = re.compile(r"\w+")
 
 Declared = Module | Function | Variable | Op
@@ -63,6 +64,7 @@ class Facts:
                 module.environment = kind
                 module.capabilities = with_implied(_WORD.findall(listed[1]))
                 module.extensions = tuple(_WORD.findall(listed[2]))
+                module.attrs = {**op.attrs, **_limits(environment.body or "")}
                 break
         for describe in MODULE_DESCRIBERS:
             describe(module)
@@ -150,8 +152,9 @@ class Facts:
 
     def variable(self, op: Op, name: str | None, held: Type, pointer: Type) -> None:
         decorations = _decorations(op.attrs) if op.name.startswith("spirv.") else ()
+        attrs = {"constant": True} if "constant" in op.attrs else {}
         variable = Variable(
-            name, op.name, held, pointer, op.module, op.function, op.place, decorations
+            name, op.name, held, pointer, op.module, op.function, op.place, decorations, attrs
         )
         self.unit.variables.append(variable)
         self.declare(op, variable)
@@ -273,6 +276,14 @@ def _environments(attrs: Attrs) -> Iterator[tuple[str, Tagged]]:
     for value in attrs.get("vce_triple"), *listed, attrs.get("spirv.target_env"):
         if isinstance(value, Tagged) and value.name in ("#spirv.vce", "#spirv.target_env"):
             yield "requires" if value.name == "#spirv.vce" else "target_env", value
+
+
+def _limits(environment: str) -> dict[str, Value]:
+    """Those that its `#spirv.resource_limits` states, each as numbers with commas between."""
+    return {
+        key: ", ".join(re.findall(r"\b\d{1,18}", value))
+        for key, value in _LIMIT.findall(environment)
+    }
 
 
 def _work_group_size(op: Op) -> tuple[int, ...]:

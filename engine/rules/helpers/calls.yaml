@@ -7,7 +7,22 @@ define:
      and (numbering(f.module) == numbering(d.module) or not (f.module.triple and d.module.triple))
      and (len(f.params) == len(d.params) or is_in_library(f))]
   is_in_library(f): not any(g.is_kernel for g in f.module.functions)
-  linked(d): next(linked_definitions(d)) if len(linked_definitions(d)) == 1 else d
+  # Of several, we cannot tell which is linked. If none fits, any of them shows the fault.
+  linked(d): >-
+    next(linked_definitions(d), d)
+      if len(linked_definitions(d)) == 1 or not any(fits(f, d) for f in linked_definitions(d))
+    else d
+  fits(f, d): >-
+    f.calling_convention == d.calling_convention and f.variadic == d.variadic
+    and len(f.params) == len(d.params) and len(f.results) == len(d.results)
+    and all(is_linked_as(p.type, q.type) for p in d.params for q in f.params
+            if p.index == q.index and known(p.type) and known(q.type))
+    and (not d.results or not known(d.result) or not known(f.result) or is_linked_as(d.result, f.result))
+  # Each file has its own names for structs.
+  is_linked_as(given, taken): >-
+    given == taken
+    or given.kind == taken.kind and given.address_space == taken.address_space
+      and given.space == taken.space and given.size == taken.size
 
   # Calls. Nothing says which files are linked, but a kernel cannot run without what it calls, and
   # a module without kernels is there to be linked. clang judges the calls within OpenCL C.
@@ -17,12 +32,15 @@ define:
   is_judged_call(c): >-
     not crosses_files(c)
     or is_in_library(c.callee) and any(c.caller in k.reachable for k in c.module.functions if k.is_kernel)
-  # To LLVM, the pointers of one space are one type. Each file has its own names for structs.
+  mixes_conventions(c): >-
+    c.calling_convention and c.callee.calling_convention
+    and c.calling_convention != c.callee.calling_convention
+  # To LLVM, the pointers of one space are one type.
   is_passed_as(given, taken, c): >-
-    given == taken
-    or given.kind == taken.kind and given.address_space == taken.address_space
-      and (given.space == taken.space and given.size == taken.size if crosses_files(c)
-           else given.kind == "pointer" and given.address_space is not None and c.file.format != "cir")
+    is_linked_as(given, taken) if crosses_files(c)
+    else given == taken
+      or given.kind == "pointer" and taken.kind == "pointer" and c.file.format != "cir"
+      and given.address_space is not None and given.address_space == taken.address_space
   wrong_argument(c): >-
     next(a for a in c.args for p in c.callee.params
          if p.index == a.index and known(a.type) and known(p.type) and not is_passed_as(a.type, p.type, c))

@@ -18,6 +18,7 @@ define:
     else "a work-group size needs three integers"
       if any(len(k.metadata[key]) != 3 or k.metadata_kinds[key] != "int"
              for key in ["reqd_work_group_size", "work_group_size_hint"] if key in k.metadata)
+    else None if "cir.cl.kernel_execution_metadata" in k.attrs
     else "vec_type_hint and vec_type_hint_signedness go together"
       if ("vec_type_hint" in k.metadata) != ("vec_type_hint_signedness" in k.metadata)
     else "vec_type_hint_signedness contradicts the type of vec_type_hint"

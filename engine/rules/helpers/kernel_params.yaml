@@ -22,9 +22,10 @@ define:
       if p.storage_class and not kernel_pointer_class[p.storage_class]
     else None
 
-  # Kernel parameters in LLVM IR and ClangIR. HIP and SYCL mangle their kernels' names.
+  # Kernel parameters in LLVM IR, its dialect and ClangIR. HIP and SYCL mangle their kernels' names.
   is_compiled_opencl_kernel(k): >-
-    is_from_clang(k) and not is_block_kernel(k) and not k.name.startswith("__omp_offloading_")
+    (is_from_clang(k) or k.op == "llvm.func")
+    and not is_block_kernel(k) and not k.name.startswith("__omp_offloading_")
     and (k.module.language_version is not None
          or (declares_lists(k) or k.calling_convention in ["spir_kernel", "opencl_kernel"])
          and not k.name.startswith("_Z")

@@ -1,7 +1,8 @@
 define:
   # Launches. Each check applies only to the launches that passed those before it.
   launch_fault(l): >-
-    "its module lacks the attribute gpu.container_module"
+    f"the launch stands in the kernel {l.function}, and only a host can launch" if l.function.is_kernel
+    else "its module lacks the attribute gpu.container_module"
       if "gpu.container_module" not in l.container.attrs
     else "its module has no symbol of the first name" if l.holder is None
     else None if l.holder == "gpu.binary"

@@ -130,12 +130,11 @@ def _describe_function(function: Function) -> None:
     function.exported = not any(linkage in attrs for linkage in _LOCAL_LINKAGES)
     function.variadic |= "no_proto" in attrs
     function.results = tuple(without_void(function.results))
+    fields = _fields(attrs, "cl.kernel_metadata") or _fields(attrs, "cl.kernel_execution_metadata")
     lists = {
         key: tuple(map(_entry, value if isinstance(value, tuple) else (value,)))
-        for name in ("cl.kernel_arg_metadata", "cl.kernel_metadata")
-        for key, value in _fields(attrs, name).items()
+        for key, value in {**_fields(attrs, "cl.kernel_arg_metadata"), **fields}.items()
     }
-    fields = _fields(attrs, "cl.kernel_metadata")
     if isinstance(hint := fields.get("vec_type_hint"), Type):
         signed = (hint.element or hint).signed
         stated = bool(fields.get("vec_type_hint_signedness"))
@@ -168,6 +167,7 @@ def _note_global(facts: Facts, op: Op) -> None:
 ATTRIBUTE_READERS["#cir"] = _long_attribute
 ATTRIBUTE_READERS["#cir.cl.kernel_arg_metadata"] = Parser.entries
 ATTRIBUTE_READERS["#cir.cl.kernel_metadata"] = Parser.entries
+ATTRIBUTE_READERS["#cir.cl.kernel_execution_metadata"] = Parser.entries
 MODULE_DESCRIBERS.append(_describe_module)
 FUNCTION_DESCRIBERS["cir.func"] = _describe_function
 DECLARING["cir.alloca"] = Facts.storage

@@ -148,7 +148,7 @@ def _record(parser: Parser, name: str) -> Type:
         parser.take()
     if body is None:
         return Type("opaque", spelling, name=tag)
-    types = body.separated(body.type) if body.next else []
+    types = body.separated(lambda: _member(body)) if body.next else []
     body.expect_end()
     offsets, size, align = natural_layout(types, "packed" in words)
     if kind == "union" and size != UNKNOWN:
@@ -158,6 +158,13 @@ def _record(parser: Parser, name: str) -> Type:
     if tag:
         spelling = abridged(f'!cir.record<{kind} "{tag}">')
     return Type(kind, spelling, name=tag, size=size, align=align, members=members)
+
+
+def _member(parser: Parser) -> Type:
+    """Later versions mark each as `data`, `pad`, `empty` and so on. All take up their size."""
+    if parser.next.isidentifier() and not parser.at_type():
+        parser.take()
+    return parser.type()
 
 
 @type_reader("!cir.func")

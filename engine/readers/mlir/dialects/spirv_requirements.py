@@ -1,9 +1,9 @@
-"""What each `spirv.module` with `requires` uses that needs a capability."""
+"""What device code uses that needs a capability, where `requires` or a target lists them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from kernvet.engine.ir.attributes import Attrs
-from kernvet.engine.ir.program import Module, Op, Requirement, Unit
+from kernvet.engine.ir.program import Function, Module, Op, Place, Requirement, Unit
 from kernvet.engine.ir.types import Type
 from kernvet.engine.spirv import capabilities
 from kernvet.engine.spirv.capabilities import Need
@@ -17,6 +17,7 @@ from kernvet.engine.spirv.dialect import (
 )
 from kernvet.engine.spirv.grammar import is_enumeration, table
 
+_SPIRV = "spirv.module"
 _DECLARING_TYPES = {
     "!spirv.rtarray": "OpTypeRuntimeArray",
     "!spirv.matrix": "OpTypeMatrix",
@@ -25,49 +26,102 @@ _DECLARING_TYPES = {
 
 
 def requirements_of(unit: Unit) -> list[Requirement]:
-    """The first use of each thing in each module."""
-    seen: dict[Module, set[Type]] = {m: set() for m in unit.modules if m.environment == "requires"}
-    if not seen:
+    """The first use of each thing, as a requirement on the module that lists the capabilities."""
+    stating = {m: found for m in unit.modules if (found := _stating_module(m))}
+    if not stating:
         return []
-    uses = [(need, m, None, m.place) for m in seen for need in _of_attributes(m.attrs)]
     found: dict[tuple[Module, str], Requirement] = {}
-    for need, module, function, place in uses + [
-        (need, op.module, op.function, op.place)
-        for op in unit.ops
-        if op.module in seen and op.name != "spirv.module"
-        for need in _of_op(op, seen[op.module])
-    ]:
-        if not need.is_waived(module.extensions):
-            requirement = Requirement(need.what, need.capabilities, module, function, place)
+    for need, module, function, place in _uses(unit, stating):
+        lister = stating[module]
+        if not need.is_waived(lister.extensions):
+            requirement = Requirement(need.what, need.capabilities, lister, function, place)
             found.setdefault((module, need.what), requirement)
     return list(found.values())
 
 
-def _of_op(op: Op, seen: set[Type]) -> Iterator[Need]:
+def _uses(
+    unit: Unit, stating: Mapping[Module, Module]
+) -> Iterator[tuple[Need, Module, Function | None, Place]]:
+    for module in stating:
+        if module.op == _SPIRV:
+            yield from ((need, module, None, module.place) for need in _of_attributes(module.attrs))
+    seen: dict[Module, set[Type]] = {module: set() for module in stating}
+    for op in unit.ops:
+        if op.module in stating and op.name != _SPIRV:
+            of_op = _of_op if op.module.op == _SPIRV else _of_unlowered
+            for need in of_op(op, stating[op.module].capabilities, seen[op.module]):
+                yield need, op.module, op.function, op.place
+
+
+def _stating_module(module: Module) -> Module | None:
+    scope = module if module.op in (_SPIRV, "gpu.module") else None
+    while scope and not scope.environment:
+        scope = scope.parent
+    return scope
+
+
+def _of_unlowered(op: Op, declared: Collection[str], seen: set[Type]) -> Iterator[Need]:
+    """Only what no lowering can do without. It may widen a narrow number, or split a vector."""
+    for type_ in _new_parts(op.introduces, seen):
+        if type_.kind in ("int", "float") and type_.bits == 64:
+            yield from capabilities.of_type(type_)
+        elif type_.kind == "memref" and type_.element and "Shader" in declared:
+            is_buffer = type_.memory_space is None or type_.space == "global"
+            lane = type_.element.element or type_.element
+            yield from capabilities.of_buffer(lane) if is_buffer else ()
+
+
+def _new_parts(types: Iterable[Type], seen: set[Type], by_value: bool = False) -> Iterator[Type]:
+    pending = list(types)
+    while pending:
+        if (type_ := pending.pop()) not in seen:
+            seen.add(type_)
+            yield type_
+            pending += [part for part, is_held in type_.parts() if is_held or not by_value]
+
+
+def _of_op(op: Op, declared: Collection[str], seen: set[Type]) -> Iterator[Need]:
     if not op.name.startswith("spirv."):
         return
     if instruction := instruction_of(op.name):
         yield from capabilities.of_instruction(instruction.entry)
-        pointee = op.operand_types[0].element if op.operand_types else None
-        if pointee and instruction.entry.name.startswith("OpAtomic"):
-            yield from capabilities.of_atomic(instruction.entry.name, pointee)
-        yield from _of_narrow_uses(instruction.entry.name, op)
+        yield from _of_values(instruction.entry.name, op, declared)
+    if op.name in ("spirv.GlobalVariable", "spirv.Variable"):
+        yield from _of_variable(op, declared)
     of_params = op.attrs.get("arg_attrs")
     for attrs in op.attrs, *(of_params if isinstance(of_params, tuple) else ()):
         yield from _of_attributes(attrs) if isinstance(attrs, dict) else ()
-    pending = list(op.introduces)
-    while pending:
-        if (type_ := pending.pop()) not in seen:
-            seen.add(type_)
-            yield from _of_type(type_)
-            pending += [part for part, _ in type_.parts()]
+    for type_ in _new_parts(op.introduces, seen):
+        yield from _of_type(type_)
 
 
-def _of_narrow_uses(instruction: str, op: Op) -> Iterator[Need]:
+def _of_values(instruction: str, op: Op, declared: Collection[str]) -> Iterator[Need]:
+    for subject in op.operand_types[:1]:
+        if subject.element and instruction.startswith("OpAtomic"):
+            yield from capabilities.of_atomic(instruction, subject.element)
+        elif instruction in capabilities.IMAGE_ACCESSES:
+            yield from _of_image(instruction, subject)
+    for type_ in op.result_types:
+        yield from capabilities.of_pointer_result(instruction, type_, declared)
     for type_ in op.result_types if instruction == "OpConstant" else op.operand_types:
         lane = type_.element if type_.kind == "vector" and type_.element else type_
-        if capabilities.is_narrow(lane, op.module.capabilities):
+        if capabilities.is_narrow(lane, declared):
             yield from capabilities.of_narrow_use(instruction, lane)
+
+
+def _of_image(instruction: str, image: Type) -> Iterator[Need]:
+    match image.spelling.removesuffix(">").split(", "):
+        case [_, dim, _, arrayed, sampling, "NoSampler", format_]:
+            traits = arrayed == "Arrayed", sampling == "MultiSampled", format_ != "Unknown"
+            yield from capabilities.of_storage_image(instruction, dim.removeprefix("Dim"), *traits)
+
+
+def _of_variable(op: Op, declared: Collection[str]) -> Iterator[Need]:
+    pointer = op.attrs.get("type", op.result_types[0] if op.result_types else None)
+    if isinstance(pointer, Type) and pointer.element:
+        for part in _new_parts([pointer.element], set(), by_value=True):
+            if capabilities.is_narrow(part, declared):
+                yield from capabilities.of_narrow_variable(pointer.storage_class, part)
 
 
 def _of_attributes(attrs: Attrs) -> Iterator[Need]:
