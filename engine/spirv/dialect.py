@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Final, NamedTuple
 
 from kernvet.engine.ir import op_names
@@ -65,6 +65,7 @@ def instruction_of(op: str) -> Instruction | None:
     return entry and Instruction(entry, extended_set)
 
 
+@lru_cache(maxsize=4096)
 def names_like(op: str) -> Collection[str]:
     """The ops of its dialect; none if we do not know them all."""
     dialect, *parts = op.split(".")

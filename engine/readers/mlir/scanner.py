@@ -126,6 +126,14 @@ def scan(text: str, start: int, end: int) -> Scan:
     return scanner.result
 
 
+def _definitions(aliases: Statement) -> list[Statement]:
+    """One may follow another on its line, with nothing between them."""
+    text = aliases.text
+    starts = [found.start() for found in _NEXT_ALIAS.finditer(text, 1) if found.lastindex]
+    bounds = pairwise([0, *starts, len(text)])
+    return [Statement(aliases.start + start, None, text[start:end]) for start, end in bounds]
+
+
 class _Scanner:
     def __init__(self, text: str, start: int, end: int) -> None:
         self.text, self.position, self.end = text, start, end
@@ -166,24 +174,17 @@ class _Scanner:
                 self.abandon(current, opened)
             if group != _START and not opened and (results or self.begins(piece, current)):
                 assert group
-                statements += self.statements_of(piece, group)
-                current = statements[-1]
+                name = piece.start(group)
+                current = Statement(name, results, text[name:stop])
+                if group == _ALIAS_GROUP and current.text.count("=") > 1:
+                    *earlier, current = _definitions(current)
+                    statements += earlier
+                statements.append(current)
             elif current is None:
                 current = self.stray(begin)
             else:
                 self.extend(current, " " + text[begin:stop])
             self.position = stop
-
-    def statements_of(self, piece: re.Match[str], group: int) -> list[Statement]:
-        """One, unless it defines an alias: the next may follow with nothing between them."""
-        bounds = [piece.start(group)]
-        if self.text[bounds[0]] in "#!":
-            found = _NEXT_ALIAS.finditer(self.text, piece.end(group), piece.end())
-            bounds += [alias.start() for alias in found if alias.lastindex]
-        return [
-            Statement(start, piece[_RESULTS_GROUP], self.text[start:end])
-            for start, end in pairwise([*bounds, piece.end()])
-        ]
 
     def extend(self, statement: Statement, piece: str) -> None:
         if statement.pieces is None:

@@ -52,7 +52,8 @@ define:
     else 8 if p.type.kind in ["image", "sampler", "pipe", "queue"]
     else p.type.size
   argument_bytes(k): sum(param_bytes(p) for p in k.params)
-  argument_count(k): len(k.params) + sum(p.type.dynamic_values for p in k.params if p.type.kind == "memref")
+  argument_count(k): >-
+    len(k.params) + sum(p.type.dynamic_values for p in k.params if known(p.type) and p.type.kind == "memref")
   work_items(k): k.work_group_size[0] * (k.work_group_size[1] or 1) * (k.work_group_size[2] or 1)
   is_shader(k): k.execution_model not in [None, "Kernel"]
 

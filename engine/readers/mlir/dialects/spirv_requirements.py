@@ -27,7 +27,7 @@ _DECLARING_TYPES = {
 
 def requirements_of(unit: Unit) -> list[Requirement]:
     """The first use of each thing, as a requirement on the module that lists the capabilities."""
-    stating = {m: found for m in unit.modules if (found := _stating_module(m))}
+    stating = {m: lister for m in unit.modules if (lister := _stating_module(m))}
     if not stating:
         return []
     found: dict[tuple[Module, str], Requirement] = {}
@@ -47,10 +47,13 @@ def _uses(
             yield from ((need, module, None, module.place) for need in _of_attributes(module.attrs))
     seen: dict[Module, set[Type]] = {module: set() for module in stating}
     for op in unit.ops:
-        if op.module in stating and op.name != _SPIRV:
-            of_op = _of_op if op.module.op == _SPIRV else _of_unlowered
-            for need in of_op(op, stating[op.module].capabilities, seen[op.module]):
-                yield need, op.module, op.function, op.place
+        module = op.module
+        if module not in stating or op.name == _SPIRV:
+            continue
+        if module.op == _SPIRV or not seen[module].issuperset(op.introduces):
+            of_op = _of_op if module.op == _SPIRV else _of_unlowered
+            for need in of_op(op, stating[module].capabilities, seen[module]):
+                yield need, module, op.function, op.place
 
 
 def _stating_module(module: Module) -> Module | None:
