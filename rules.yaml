@@ -53,7 +53,7 @@ mappings:
 
   # What the numbered address spaces of LLVM mean. A triple's first letters choose the numbering;
   # in a module without a triple, a kernel's calling convention does. Other targets have no spaces.
-  numbering_of_architecture: {spir: spir, spirv: spir, amdgcn: amdgcn, nvptx: nvptx}
+  numbering_of_architecture: {spir: spir, spirv: spir, amdgcn: amdgcn, amdgpu: amdgcn, nvptx: nvptx}
   numbering_of_convention: {spir_kernel: spir, amdgpu_kernel: amdgcn, ptx_kernel: nvptx}
   class_of_address_space:
     spir:
@@ -95,6 +95,43 @@ mappings:
 
   # The extension that arithmetic on floats of each width needs.
   float_extension: {16: cl_khr_fp16, 64: cl_khr_fp64}
+  # The ops that only move or convert a number, and so need no extension for halves.
+  moving_ops:
+    [OpLoad, OpStore, OpCopyObject, OpFConvert, OpBitcast, OpCompositeExtract, OpUndef,
+     spirv.Load, spirv.Store, spirv.FConvert, spirv.Bitcast, spirv.CompositeExtract, spirv.Undef,
+     load, store, fpext, fptrunc, bitcast, phi, select, extractelement, insertelement, shufflevector,
+     llvm.load, llvm.store, llvm.fpext, llvm.fptrunc, llvm.bitcast, llvm.select, llvm.alloca,
+     llvm.getelementptr, llvm.extractelement, llvm.insertelement, llvm.shufflevector,
+     llvm.mlir.constant, llvm.mlir.poison, llvm.mlir.undef,
+     memref.load, memref.store, affine.load, affine.store, affine.vector_load, affine.vector_store,
+     arith.bitcast, arith.constant, arith.extf, arith.select, arith.truncf, ub.poison,
+     scf.for, scf.if, scf.yield, vector.bitcast, vector.broadcast, vector.extract, vector.insert,
+     vector.load, vector.store, vector.maskedload, vector.maskedstore, vector.shape_cast,
+     vector.shuffle, vector.transfer_read, vector.transfer_write,
+     cir.load, cir.store, cir.cast, cl.index, cl.member]
+  # What a device must have for a module to declare a capability: floats, or an OpenCL extension.
+  float_capability: {Float16: 16, Float64: 64}
+  capability_extension:
+    Int64Atomics: cl_khr_int64_base_atomics
+    AtomicFloat16AddEXT: cl_ext_float_atomics
+    AtomicFloat32AddEXT: cl_ext_float_atomics
+    AtomicFloat64AddEXT: cl_ext_float_atomics
+    AtomicFloat16MinMaxEXT: cl_ext_float_atomics
+    AtomicFloat32MinMaxEXT: cl_ext_float_atomics
+    AtomicFloat64MinMaxEXT: cl_ext_float_atomics
+    BitInstructions: cl_khr_extended_bit_ops
+    DotProduct: cl_khr_integer_dot_product
+    GroupNonUniformArithmetic: cl_khr_subgroup_non_uniform_arithmetic
+    GroupNonUniformBallot: cl_khr_subgroup_ballot
+    GroupNonUniformClustered: cl_khr_subgroup_clustered_reduce
+    GroupNonUniformRotateKHR: cl_khr_subgroup_rotate
+    GroupNonUniformShuffle: cl_khr_subgroup_shuffle
+    GroupNonUniformShuffleRelative: cl_khr_subgroup_shuffle_relative
+    GroupNonUniformVote: cl_khr_subgroup_non_uniform_vote
+    ImageMipmap: cl_khr_mipmap_image
+    SubgroupBufferBlockIOINTEL: cl_intel_subgroups
+    SubgroupImageBlockIOINTEL: cl_intel_subgroups
+    SubgroupShuffleINTEL: cl_intel_subgroups
 
   aliasing_pairs: [[Aliased, Restrict], [AliasedPointer, RestrictPointer]]
 
@@ -183,7 +220,7 @@ define:
       if is_arg_pointer(p)
     else ""
   arg_name(p): p.name
-  local_bytes(k): bytes_in(k, "local")
+  local_bytes(k): bytes_in(k, "local") + passed_bytes(k, "local") + reduction_bytes(k)
   previous_kernel(k): None if k.file.is_old else twin(k)
   next_kernel(k): twin(k) if k.file.is_old else None
   previous_param(p): twin_param(p, p.function.previous)
@@ -309,7 +346,7 @@ rules:
     message: >-
       {r.what} needs {"the capability" if len(r.capabilities) == 1 else "one of the capabilities"}
       {join(r.capabilities)}, which the module does not declare
-    help: Declare it with OpCapability, or in the `requires` of the spirv.module.
+    help: Declare it with OpCapability, in the `requires` of the spirv.module, or in the target environment.
 
   arg-metadata-shape:
     for: k in kernels
@@ -374,14 +411,19 @@ rules:
     severity: warning if crosses_files(c) else error
     for: c in calls
     related: c.callee
-    where: >-
-      c.calling_convention and c.callee.calling_convention
-      and c.calling_convention != c.callee.calling_convention
+    where: mixes_conventions(c)
     require: not is_judged_call(c)
     message: >-
       {if_linked(c)}this call uses the convention {c.calling_convention}, but {c.callee}, declared at
       {place(c.callee)}, has {c.callee.calling_convention}
     help: Such a call is undefined, and the optimiser deletes it. Give it the callee's convention.
+    cases:
+      mismatch: {}
+      kernel:
+        where: c.calling_convention in ["spir_kernel", "amdgpu_kernel"] and c.file.format in ["llvm-ir", "cir", "mlir"]
+        require: mixes_conventions(c) and is_judged_call(c)
+        message: this call uses the convention {c.calling_convention}, which permits no calls
+        help: Move the kernel's body into a function, and call that from both kernels.
 
   call-signature:
     severity: warning if crosses_files(c) else error
@@ -444,6 +486,15 @@ rules:
     message: >-
       the kernel {k} takes {local_bytes(k)} bytes of local memory, but {d} has {d.local_mem_size}
     help: Shrink the local arrays of the kernel and of the functions that it calls.
+    cases:
+      profile: {}
+      environment:
+        for: k in kernels
+        where: environment_limit(k, "max_compute_shared_memory_size")
+        require: local_bytes(k) <= int(environment_limit(k, "max_compute_shared_memory_size"))
+        message: >-
+          the kernel {k} takes {local_bytes(k)} bytes of local memory, but its target environment has
+          {environment_limit(k, "max_compute_shared_memory_size")}
 
   device-constant-memory:
     for: k in kernels, d in devices
@@ -456,10 +507,19 @@ rules:
           {d.max_constant_buffer_size}
       parameters:
         where: d.max_constant_args is not None
-        require: constant_params(k) <= d.max_constant_args
+        require: constant_params(k) + constant_variables(k) <= d.max_constant_args
         message: >-
-          the kernel {k} has {constant_params(k)} constant pointer parameters, but {d} allows
-          {d.max_constant_args}
+          the kernel {k} has {counted(constant_params(k), "constant pointer parameter")}{f" and reaches
+          {counted(constant_variables(k), 'constant variable')}" if constant_variables(k) else ""},
+          but {d} allows {d.max_constant_args}
+      buffer:
+        for: k in kernels, d in devices, p in k.params
+        related: p
+        where: d.max_constant_buffer_size is not None and buffer_bytes(p) > 0 and p.space == "constant"
+        require: buffer_bytes(p) <= d.max_constant_buffer_size
+        message: >-
+          {param_name(p)} of the kernel {k} points to {buffer_bytes(p)} bytes of constant memory, but
+          {d} allows {d.max_constant_buffer_size}
     help: Move some of the data to global memory.
 
   device-argument-bytes:
@@ -470,6 +530,14 @@ rules:
       the arguments of the kernel {k} take {argument_bytes(k)} bytes, but {d} allows
       {d.max_parameter_size}
     help: Pass a large struct through a pointer to global or constant memory.
+    cases:
+      bytes: {}
+      count:
+        # The specification's words on CL_DEVICE_MAX_PARAMETER_SIZE.
+        where: d.max_parameter_size == 1024 and argument_count(k) > 128
+        require: argument_bytes(k) > d.max_parameter_size
+        message: >-
+          the kernel {k} has {argument_count(k)} arguments, but the 1024 bytes of {d} promise only 128
 
   device-work-group-size:
     for: k in kernels, d in devices
@@ -479,16 +547,35 @@ rules:
       the kernel {k} requires work-groups of {join(k.work_group_size, " x ")} = {work_items(k)}
       items, but {d} allows {d.max_work_group_size}
     help: Use a smaller work-group, and more of them.
+    cases:
+      profile: {}
+      environment:
+        for: k in kernels
+        where: k.work_group_size and environment_of(k)
+        require: exceeded_group_limit(k) is None
+        message: >-
+          the kernel {k} requires work-groups of {join(k.work_group_size, " x ")} = {work_items(k)}
+          items, but its target environment allows {exceeded_group_limit(k)}
 
   device-feature:
     for: k in kernels, d in devices, bits in [16, 64]
-    related: first_computing_with(k, bits)
     where: d.extensions is not None and float_extension[bits] not in d.extensions
     require: first_computing_with(k, bits) is None
     message: >-
       the kernel {k} computes with {bits}-bit floats
       (in {chain(k, first_computing_with(k, bits))}), but {d} lacks {float_extension[bits]}
     help: Compute with float. In OpenCL C, a literal such as 0.5 is a double unless it ends in f.
+    cases:
+      floats:
+        related: first_computing_with(k, bits)
+      capability:
+        for: m in modules, d in devices, c in m.capabilities
+        where: >-
+          m.environment == "requires" and d.extensions is not None and needed_extension(m, c, d)
+          and needed_extension(m, c, d) not in d.extensions
+        require: is_reported_as_arithmetic(m, c)
+        message: the module declares the capability {c}, but {d} lacks {needed_extension(m, c, d)}
+        help: A driver refuses the module for it, even if nothing uses it. Declare only what the code needs.
 
 # What `kernvet diff` reports. Both trees are one audit; an error is a breaking change.
 diff:

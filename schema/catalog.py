@@ -286,7 +286,7 @@ _ARGUMENT = {
 }
 
 _OP = {
-    "name": Field(TEXT, "Such as `memref.load`."),
+    "name": Field(word("op"), "Such as `memref.load`."),
     "function": _IN_FUNCTION,
     "module": _IN_MODULE,
     "parent": Field(optional(row("op")), "The op whose region holds it.", "parent_id"),

@@ -111,7 +111,7 @@ def test_llvm_ir_that_clang_made(old, new, rules):
     [
         ("memref<4xf32>", []),
         ("memref<8xf32>", ["param-retyped"]),
-        ("memref<4xf32, 3>", ["param-space-changed"]),
+        ("memref<4xf32, 3>", ["local-memory-grew", "param-space-changed"]),
     ],
 )
 def test_memrefs(new, rules):

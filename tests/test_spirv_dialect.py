@@ -95,7 +95,7 @@ def test_a_module_without_requires_gets_what_it_needs():
 @pytest.mark.parametrize(
     ("old", "new", "refusal"),
     [
-        ("spirv.GL.Length", "spirv.GL.Girth", "'spirv.GL.Girth': this op, or this way"),
+        ("spirv.GL.Length", "spirv.Tosa.Add", "'spirv.Tosa.Add': this op, or this way"),
         ("spirv.Constant 4", "arith.constant 4", "'arith.constant': this op is not supported"),
         ("0.1 : f64", "0.1 : f80", "'spirv.Constant': 0.1 is not a value of f80"),
         ("<Device> <None>", "<Planet> <None>", "'spirv.AtomicIAdd': 'Planet' is not a Scope"),

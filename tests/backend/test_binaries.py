@@ -58,9 +58,9 @@ def test_parameters_have_their_classes_names_and_attributes(signatures):
     lines = lines_of(signatures.binary("k"))
     assert [line for line in lines if "OpFunctionParameter" in line] == [
         "%a = OpFunctionParameter %_ptr_CrossWorkgroup_float",
-        "%b = OpFunctionParameter %_ptr_UniformConstant_uint",
+        "%b = OpFunctionParameter %_ptr_UniformConstant__arr_uint_ulong_4",
         "%n = OpFunctionParameter %uint",
-        "%c = OpFunctionParameter %_ptr_Workgroup_v4float",
+        "%c = OpFunctionParameter %_ptr_Workgroup__arr_v4float_ulong_8",
         "%d = OpFunctionParameter %_ptr_CrossWorkgroup_float",
         "%a_size0 = OpFunctionParameter %ulong",
     ]
@@ -97,7 +97,7 @@ def test_the_rules_decide_classes_and_type_names():
     )
     write("kernvet.yaml", f"version: 1\n{rules}")
     text = "\n".join(lines_of(*kernvet.emit("k.mlir")))
-    assert "%a = OpFunctionParameter %_ptr_Workgroup_float" in text
+    assert "%a = OpFunctionParameter %_ptr_Workgroup__arr_float_ulong_4" in text
     assert '"kernel_arg_type.k.real*,"' in text
 
 

@@ -1,12 +1,13 @@
 """OpenCL: a memref is one pointer, and what its type leaves open follows as hidden arguments."""
 
 from collections.abc import Sequence
+from math import prod
 from typing import Final, NamedTuple
 
 from kernvet.engine.backend.builder import Id, Operand
 from kernvet.engine.backend.derived import ArgumentInfo
 from kernvet.engine.backend.lowering import Compilation, Lowering
-from kernvet.engine.backend.memory import described, element_of, reinterpreted, unpacked
+from kernvet.engine.backend.memory import array_type, described, element_of, reinterpreted, unpacked
 from kernvet.engine.backend.values import (
     BYTE,
     INDEX,
@@ -32,6 +33,11 @@ class _Argument(NamedTuple):
     type: Id
     id: Id
     info: ArgumentInfo
+
+
+def _states_size(memref: Type, storage_class: str) -> bool:
+    """Such a parameter points to an array, so that the binary tells how much memory it takes."""
+    return storage_class != "CrossWorkgroup" and memref.size > 0
 
 
 class OpenCL(Lowering):
@@ -70,11 +76,16 @@ class OpenCL(Lowering):
             ]
         )
         return [
-            described(self, p.type, Storage(id_, p.storage_class, element_of(p.type)), dynamic)
+            described(self, p.type, self._storage(id_, p.type, p.storage_class), dynamic)
             if p.storage_class
             else unpacked(self, Scalar(id_, self.stored_type(p.type)), p.type)
             for p, id_ in zip(self._params, ids, strict=True)
         ]
+
+    def _storage(self, id_: Id, memref: Type, storage_class: str) -> Storage:
+        if _states_size(memref, storage_class):
+            return self.elements(id_, storage_class, element_of(memref))
+        return Storage(id_, storage_class, element_of(memref))
 
     def _parameter(self, param: Param, info: ArgumentInfo) -> Id:
         type_ = param.type
@@ -85,7 +96,13 @@ class OpenCL(Lowering):
         if storage_class not in _PARAMETER_CLASSES:
             raise Unsupported(f"{type_.spelling} maps to {storage_class}, which no host can pass")
         self._params.append(Parameter(param.name, type_, storage_class))
-        id_ = self._argument(self._pointer_to(storage_class, element_of(type_)), param.name, info)
+        pointer = self._pointer_to(storage_class, element_of(type_))
+        if _states_size(type_, storage_class):
+            array = array_type(
+                self, element_of(type_), prod(size or 0 for size in type_.shape or ())
+            )
+            pointer = self.pointer_type(storage_class, array)
+        id_ = self._argument(pointer, param.name, info)
         for qualifier in info.type_qual.split():
             if qualifier in _DECORATIONS:
                 self.builder.add("decorations", "OpDecorate", id_, *_DECORATIONS[qualifier])

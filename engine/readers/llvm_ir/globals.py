@@ -36,6 +36,8 @@ def function_header(
     function.attrs, function.has_body = attrs, keyword == "define"
     function.exported = attrs["linkage"] not in ("internal", "private")
     function.calling_convention = convention(leading)
+    if threads := attrs.get("nvvm.reqntid"):
+        function.work_group_size = tuple(map(int, re.findall(r"\d{1,18}", str(threads))))
     if function.has_body:
         parser.expect("{")
     parser.expect_end()

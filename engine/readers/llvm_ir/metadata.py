@@ -12,6 +12,8 @@ from kernvet.engine.readers.llvm_ir.types import TypeTable
 from kernvet.engine.readers.opencl_terms import SIZE_KEYS, hinted_name, language_version
 from kernvet.engine.readers.syntax import Unreadable
 
+_REQUIRED_THREADS = ("reqntidx", "reqntidy", "reqntidz")
+
 
 @dataclass(frozen=True, slots=True)
 class Node:
@@ -64,9 +66,9 @@ class Metadata:
                 for key, *entries in filter(None, [self.entries(n) for n in _nodes(rest)]):
                     describe(function, str(key), entries)
         for subject, *rest in filter(None, self.listed("!nvvm.annotations")):
-            pairs = zip(rest[::2], rest[1::2], strict=False)
-            if (function := _named(subject, functions)) and ("kernel", 1) in pairs:
-                function.attrs = {**function.attrs, "nvvm.kernel": True}
+            if function := _named(subject, functions):
+                for key, value in zip(rest[::2], rest[1::2], strict=False):
+                    _annotate(function, key, value)
 
 
 def entry(parser: Parser) -> Entry:
@@ -101,6 +103,15 @@ def describe(function: Function, key: str, entries: Sequence[Entry]) -> None:
     if key == "reqd_work_group_size":
         function.work_group_size = tuple(size for size in values if isinstance(size, int))
     function.metadata = {**function.metadata, key.removeprefix("kernel_arg_"): values}
+
+
+def _annotate(function: Function, key: Entry, value: Entry) -> None:
+    if (key, value) == ("kernel", 1):
+        function.attrs = {**function.attrs, "nvvm.kernel": True}
+    elif key in _REQUIRED_THREADS and isinstance(value, int):
+        sizes = [*function.work_group_size, 1, 1, 1][:3]
+        sizes[_REQUIRED_THREADS.index(key)] = value
+        function.work_group_size = tuple(sizes)
 
 
 def _named(subject: Entry, functions: dict[str, Function]) -> Function | None:

@@ -29,7 +29,6 @@ _STRUCTURAL: Final = frozenset(
 )
 _VARIABLES: Final = ("OpVariable", "OpUntypedVariableKHR")
 _EXTENDED: Final = ("OpExtInst", "OpExtInstWithForwardRefsKHR")
-_IMAGE_ACCESSES: Final = ("OpImageRead", "OpImageWrite", "OpImageSparseRead")
 
 
 class FunctionReader:
@@ -183,6 +182,9 @@ class FunctionReader:
         )
         if form.needs:
             scope.require(form.needs, index, self.function)
+        if result.storage_class:
+            needs = capabilities.of_pointer_result(form.name, result, scope.module.capabilities)
+            scope.require(needs, index, self.function)
         if scope.narrow:
             scope.use(operands, index, self.function)
         if form.name.startswith(("OpAtomic", "OpImage")):
@@ -204,8 +206,9 @@ class FunctionReader:
     ) -> Iterator[Need]:
         if name.startswith("OpAtomic") and operands and operands[0].element:
             yield from capabilities.of_atomic(name, operands[0].element)
-        elif name in _IMAGE_ACCESSES:
+        elif name in capabilities.IMAGE_ACCESSES:
             value = self.scope.definitions.get(ids[0], (0, 0))
             image = self.scope.definitions.get(value[1], (0,))
             if shape_of(image[0]).name == "OpTypeImage" and image[7] == 2:
-                yield from capabilities.of_storage_image(spelled("Dim", image[3]), bool(image[5]))
+                traits = bool(image[5]), bool(image[6]), bool(image[8])
+                yield from capabilities.of_storage_image(name, spelled("Dim", image[3]), *traits)

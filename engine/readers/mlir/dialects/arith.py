@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from kernvet.engine.ir.attributes import Tagged
+from kernvet.engine.ir.attributes import Tagged, Value
 from kernvet.engine.ir.enumerations import FLOAT_PREDICATES, INTEGER_PREDICATES
+from kernvet.engine.ir.types import Type
 from kernvet.engine.readers.mlir.dialects.builtin_types import BOOL, INDEX
 from kernvet.engine.readers.mlir.dialects.formats import (
     apply_signature,
@@ -13,6 +14,7 @@ from kernvet.engine.readers.mlir.dialects.formats import (
 )
 from kernvet.engine.readers.mlir.dialects.unknown import trailing_types
 from kernvet.engine.readers.mlir.form import OpParser, syntax
+from kernvet.engine.readers.mlir.parser import Parser
 
 regular(
     "* -> 0",
@@ -58,9 +60,17 @@ def _constant(parser: OpParser) -> None:
     value = parser.literal()
     type_ = parser.type() if parser.accept(":") else None
     if type_ is None and not isinstance(value, bool):
-        raise parser.unexpected("the constant's type")
+        type_ = _implied_type(parser, value)
     parser.form.attrs["value"] = replace(value, type=type_) if isinstance(value, Tagged) else value
     parser.form.results = (type_ or BOOL,)
+
+
+def _implied_type(parser: OpParser, value: Value) -> Type:
+    if isinstance(value, int | float):
+        return parser.context.type("i64" if isinstance(value, int) else "f64")
+    if isinstance(value, Tagged) and ":" in (value.body or ""):  # `dense<type : elements>`
+        return Parser(parser.context, value.body or "").type()
+    raise parser.unexpected("the constant's type")
 
 
 @syntax("index.constant", "index.bool.constant")
