@@ -324,7 +324,7 @@ _ARGUMENT = {
 }
 
 _OP = {
-    "name": Field(TEXT, "Such as `memref.load`."),
+    "name": Field(word("op"), "Such as `memref.load`."),
     "kind": Field(word("op kind"), "What it does, in every format.", table="op_kinds"),
     "function": _IN_FUNCTION,
     "module": _IN_MODULE,

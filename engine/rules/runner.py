@@ -1,7 +1,7 @@
 """Runs the steps of a plan on some units of a database."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import groupby
 from typing import Any
 
