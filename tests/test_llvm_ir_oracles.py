@@ -73,9 +73,9 @@ def assert_facts_fit_the_printed_text(path):
     headers = [n for n, line in enumerate(lines, 1) if re.match("define|declare", line)]
     assert [function.place.line for function in unit.functions] == headers, path
     starts = [n for n, line in enumerate(lines, 1) if re.match(r"  [%a-z]", line)]
-    assert [op.place.line for op in unit.ops] == starts, path
+    assert [op.place.line for op in unit.bodies.ops()] == starts, path
     checked = 0
-    for op in unit.ops:
+    for op in unit.bodies.ops():
         name = re.match(r'  (%[-\w.$]+|%".*?") = ', lines[op.place.line - 1])
         assert len(op.result_types) == bool(name), (path, op.place)
         for line in lines[op.place.line : op.place.line + 3] if name else ():

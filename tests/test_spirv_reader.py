@@ -14,7 +14,7 @@ from kernvet.engine.readers.spirv import read
 from kernvet.engine.spirv import generate
 from kernvet.engine.spirv.assembler import binary_of
 from kernvet.engine.spirv.binary import decode, split, words_of
-from support import CASES, CHECKOUT, TOOLS, call, corpus, missing
+from support import CASES, CHECKOUT, TOOLS, call, corpus, missing, write
 
 SAMPLES = CHECKOUT / "tests/spirv_modules"
 TEXTS = sorted([*CASES.rglob("*.spvasm"), *SAMPLES.glob("*.spvasm")])
@@ -46,6 +46,10 @@ def messages(unit):
     return [problem.message for problem in unit.problems]
 
 
+def ops(unit):
+    return unit.bodies.ops() if unit.bodies else []
+
+
 def facts(unit):
     """All that a unit states, apart from places."""
 
@@ -65,7 +69,7 @@ def facts(unit):
         [[unit.variables.index(v) for v in f.globals] for f in unit.functions],
         [(v.name, ids([v.type, v.pointer]), v.decorations, v.attrs) for v in unit.variables],
         [(c.name, ids(c.args), ids(c.results)) for c in unit.calls],
-        [(o.name, o.attrs, ids(o.operand_types), ids(o.result_types)) for o in unit.ops],
+        [(o.name, o.attrs, ids(o.operand_types), ids(o.result_types)) for o in ops(unit)],
         [(r.what, r.capabilities) for r in unit.requirements],
         ids(unit.named_types),
         messages(unit),
@@ -97,7 +101,8 @@ def test_the_other_byte_order_gives_the_same_facts():
 def test_a_text_as_people_save_it_gives_the_same_facts_and_lines():
     saved = b"\xef\xbb\xbf" + KERNEL.replace("\n", " ; caf\xe9\r\n\t").encode("latin-1").rstrip()
     assert facts(of_text(saved)) == facts(of_text(KERNEL))
-    assert [o.place.line for o in of_text(saved).ops] == [o.place.line for o in of_text(KERNEL).ops]
+    lines = [[o.place.line for o in ops(of_text(text))] for text in (saved, KERNEL)]
+    assert lines[0] == lines[1] != []
 
 
 def test_an_entry_point_has_its_own_name_modes_and_argument_strings():
@@ -145,7 +150,7 @@ def test_a_global_is_reached_through_a_constant_and_printf_is_a_call():
     body = unit.functions[0]
     assert [v.name for v in body.globals] == ["format", "tile"]
     assert [c.name for c in unit.calls if c.caller is body] == ["printf"]
-    assert named(unit.ops, "OpControlBarrier").attrs == {
+    assert named(ops(unit), "OpControlBarrier").attrs == {
         "execution_scope": "Workgroup",
         "memory_scope": "Workgroup",
         "memory_semantics": "SequentiallyConsistent|WorkgroupMemory",
@@ -177,7 +182,7 @@ def test_an_unknown_opcode_is_kept():
     binary = binary_of(KERNEL.replace("OpReturn", "!0x00027000 7\nOpReturn", 1), "a")
     for unit, name in (of_text(text), "OpTeleportEXT"), (of_binary(binary), "Op28672"):
         assert messages(unit) == []
-        assert named(unit.ops, name).function is unit.functions[0]
+        assert named(ops(unit), name).function is unit.functions[0]
     with pytest.raises(KernvetError, match=r"a:\d+: the opcode of OpTeleportEXT is not known"):
         binary_of(text, "a")
 
@@ -217,11 +222,24 @@ def test_a_damaged_binary_is_one_problem_that_names_the_cause(damage, cause):
     assert cause in message
 
 
-def test_no_truncation_of_a_binary_looks_clean():
+def test_no_truncation_of_a_binary_looks_clean(tmp_path):
     binary = binary_of(SHADER, "a")
-    for length in range(0, len(binary), 4):
-        unit = of_binary(binary[:length])
-        assert unit.problems or unmet(unit), length
+    lengths = range(0, len(binary), 4)
+    for length in lengths:
+        (tmp_path / f"{length}.spv").write_bytes(binary[:length])
+    findings = kernvet.audit(tmp_path).findings
+    assert {int(Path(f.path).stem) for f in findings} == set(lengths)
+
+
+def test_a_module_without_an_entry_point_needs_linkage_unless_part_of_it_is_lost():
+    bare = "OpCapability Shader\nOpMemoryModel Logical GLSL450\n"
+    write("bare.spvasm", bare)
+    write("library.spvasm", f"OpCapability Linkage\n{bare}")
+    write("lost.spvasm", f"OpCapability Linkag\nOpCapability Int6\n{bare}%l = OpTypeInt 64 0")
+    assert {(Path(f.path).stem, f.rule) for f in kernvet.audit(".").findings} == {
+        ("bare", "missing-capability"),
+        ("lost", "incomplete-read"),
+    }
 
 
 def test_garbled_modules_never_raise():

@@ -48,6 +48,7 @@ class Assembly:
     instructions: list[Words] = field(default_factory=list)
     offsets: list[int] = field(default_factory=list)
     """Of each instruction in the text."""
+    ends: list[int] = field(default_factory=list)
     ids: dict[str, int] = field(default_factory=dict)
     unknown_names: dict[int, str] = field(default_factory=dict)
     """By index, of the instructions that have `UNKNOWN_OPCODE`."""
@@ -58,6 +59,7 @@ class Assembly:
 
 class _Statement(NamedTuple):
     offset: int
+    end: int
     result: str | None
     tokens: list[str]
 
@@ -112,7 +114,8 @@ def _statements(text: str) -> Iterator[_Statement]:
     for start, stop in zip(starts, [*starts[1:], len(words)], strict=False):
         has_result = stop - start > 2 and words[start + 1] == "="
         result = words[start] if has_result else None
-        yield _Statement(tokens[start].start(), result, words[start + 2 * has_result : stop])
+        span = tokens[start].start(), tokens[stop - 1].end()
+        yield _Statement(*span, result, words[start + 2 * has_result : stop])
 
 
 class _Assembler:
@@ -136,6 +139,7 @@ class _Assembler:
             words = self.unknown(name, statement)
         self.assembly.instructions.append(tuple(words))
         self.assembly.offsets.append(statement.offset)
+        self.assembly.ends.append(statement.end)
 
     def encode(self, entry: Entry, result: str | None, tokens: list[str]) -> list[int]:
         if "IdResult" in entry.operands[:2]:

@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 _INTEGER: Final = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]{1,300}|[0-9]{1,300})")
@@ -32,6 +33,15 @@ def pattern_words(pattern: int, number: Number) -> list[int]:
     if number.signed and pattern >> number.bits - 1:
         pattern -= 1 << number.bits
     return [pattern >> shift & 0xFFFFFFFF for shift in range(0, number.bits, 32)]
+
+
+def pattern_of(words: Sequence[int]) -> int:
+    return sum(word << 32 * at for at, word in enumerate(words[: WIDEST // 32]))
+
+
+def float_value(pattern: int, bits: int) -> float:
+    data = (pattern & (1 << bits) - 1).to_bytes(bits // 8, "little")
+    return float(struct.unpack(f"<{_IEEE[bits][0]}", data)[0])
 
 
 def float_pattern(value: float, bits: int) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from kernvet.engine.ir.attributes import Attrs, Value
 from kernvet.engine.ir.program import Function, Module, Param, Place, Variable
@@ -20,15 +21,24 @@ _STRING = re.compile(STRING)
 _LONGEST_TOKENIZED = 2000
 
 
+class Header(NamedTuple):
+    function: Function
+    attached: dict[str, Entry]
+    """Its metadata."""
+    param_names: list[str | None]
+    """Numbers too."""
+
+
 def function_header(
     parser: Parser, module: Module, place: Place, groups: Mapping[str, Attrs]
-) -> tuple[Function, dict[str, Entry]]:
-    """A `define` up to its brace, or a `declare`; and the metadata that is attached to it."""
+) -> Header:
+    """A `define` up to its brace, or a `declare`."""
     keyword, attached = parser.take(), _attachments(parser)
     leading, result = parser.attributes(), parser.type()
     function = Function(parser.global_name(), keyword, module, place, results=results(result))
     entries = parser.enclosed("()", lambda: None if parser.accept("...") else _param(parser, place))
-    function.params, function.variadic = [param for param in entries if param], None in entries
+    params = [entry for entry in entries if entry]
+    function.params, function.variadic = [param for param, _ in params], None in entries
     attrs: dict[str, Value] = {"linkage": _linkage(leading)}
     for key, value in parser.attributes().items():
         attrs.update(groups.get(key, {}) if key[:1] == "#" else {key: value})
@@ -39,7 +49,7 @@ def function_header(
     if function.has_body:
         parser.expect("{")
     parser.expect_end()
-    return function, attached
+    return Header(function, attached, [name for _, name in params])
 
 
 def _attachments(parser: Parser) -> dict[str, Entry]:
@@ -50,11 +60,11 @@ def _attachments(parser: Parser) -> dict[str, Entry]:
     return attached
 
 
-def _param(parser: Parser, place: Place) -> Param:
+def _param(parser: Parser, place: Place) -> tuple[Param, str | None]:
     type_, attrs = parser.parameter()
     name = unquote(parser.take()) if parser.next[:1] == "%" else None
     passing = next((key for key in ("byval", "byref") if key in attrs), None)
-    return Param(
+    param = Param(
         type_,
         place,
         f"{type_.spelling} {passing}({type_.element.spelling})"
@@ -65,6 +75,7 @@ def _param(parser: Parser, place: Place) -> Param:
         qualifiers=("restrict",) if "noalias" in attrs else (),
         by_value=passing is not None,
     )
+    return param, name
 
 
 def _linkage(words: Attrs) -> str:

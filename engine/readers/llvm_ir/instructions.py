@@ -1,4 +1,4 @@
-"""The form of an instruction: all that its text says, apart from the names of its values.
+"""The form of an instruction: all that its text says.
 
 Every instruction spells out its operands' types, so a form needs nothing from the ones before it.
 """
@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from kernvet.engine.ir.attributes import Symbol, Value
 from kernvet.engine.ir.types import Type
-from kernvet.engine.readers.llvm_ir.parser import Parser, convention
+from kernvet.engine.readers.llvm_ir.parser import Parser, Written, convention
 from kernvet.engine.readers.llvm_ir.scanner import BINARIES, CASTS, unquote
 from kernvet.engine.readers.llvm_ir.types import TypeTable, member_at, results
 from kernvet.engine.readers.syntax import Unreadable
@@ -28,21 +28,37 @@ class Form:
     """Set for every kind of call."""
     is_cast_call: bool = False
     """Whether it calls through a constant cast, which hides the signature."""
+    is_assembly: bool = False
     allocated: Type | None = None
+    values: list[Written] = field(default_factory=list)
+    """The operands as they are written."""
+    labels: list[str] = field(default_factory=list)
+    """The blocks that it leads to, or those that a `phi` has values for."""
+    cases: list[Written] = field(default_factory=list)
+    """Of a `switch`: the value for each label after the first."""
+    path: list[int] = field(default_factory=list)
+    """The indices of `extractvalue` and `insertvalue`."""
 
 
 class _InstructionParser(Parser):
-    __slots__ = ("form", "operands")
+    __slots__ = ("form", "is_constant")
 
-    def __init__(self, table: TypeTable, text: str) -> None:
-        super().__init__(table, text)
-        self.form, self.operands = Form(""), list[Type]()
+    def __init__(self, table: TypeTable, tokens: list[str], is_constant: bool) -> None:
+        super().__init__(table, tokens)
+        self.form, self.is_constant = Form(""), is_constant
 
-    def operand(self) -> Type:
-        type_ = self.typed_value()
-        if type_.spelling != "label":
-            self.operands.append(type_)
-        return type_
+    def operand(self, type_: Type | None = None) -> Type:
+        """A value or a label, after its type unless that is given."""
+        written = self.written(type_ or self.type())
+        if written.type.spelling == "label":
+            self.form.labels.append(unquote(written.tokens[0]))
+        else:
+            self.form.values.append(written)
+        return written.type
+
+    def target(self) -> None:
+        self.expect("label")
+        self.operand(self.table.scalar("label"))
 
     def more_operands(self) -> list[Type]:
         """Those after commas, up to `align` or metadata."""
@@ -63,11 +79,10 @@ class _InstructionParser(Parser):
         return type_
 
     def indices(self) -> list[int]:
-        numbers = []
         while self.next == "," and self.rest[-1].isdecimal():
             self.take()
-            numbers.append(self.integer())
-        return numbers
+            self.form.path.append(self.integer())
+        return self.form.path
 
     def options(self) -> None:
         """Orderings, `align`, `addrspace` and metadata."""
@@ -90,11 +105,11 @@ _SYNTAXES: dict[str, _Syntax] = {}
 _OPTIONS = ("align", "addrspace")
 
 
-def read_form(table: TypeTable, text: str) -> Form:
-    parser = _InstructionParser(table, text)
+def read_form(table: TypeTable, tokens: list[str], is_constant: bool = False) -> Form:
+    """A constant expression is read like an instruction, once its parentheses are gone."""
+    parser = _InstructionParser(table, tokens, is_constant)
     form = parser.form
-    if "@" in text:
-        form.globals = tuple(unquote(token) for token in reversed(parser.rest) if token[:1] == "@")
+    form.globals = tuple(unquote(token) for token in parser.tokens if token[0] == "@")
     if parser.next in ("tail", "musttail", "notail"):
         form.attrs[parser.take()] = True
     form.name = parser.take()
@@ -111,7 +126,8 @@ def read_form(table: TypeTable, text: str) -> Form:
         parser.options()
     except Unreadable as error:
         raise Unreadable(f"in '{form.name}': {error}") from None
-    form.operands, form.results = tuple(parser.operands), results(result) if result else ()
+    form.operands = tuple(value.type for value in form.values)
+    form.results = results(result) if result else ()
     form.types = tuple(dict.fromkeys(form.types + form.operands + form.results))
     return form
 
@@ -142,13 +158,23 @@ def _return(parser: _InstructionParser) -> None:
         parser.take()
 
 
-@_syntax("switch", "indirectbr")
-def _multiway_branch(parser: _InstructionParser) -> None:
+@_syntax("switch")
+def _switch(parser: _InstructionParser) -> None:
     parser.operand()
     parser.expect(",")
-    if parser.next == "label":
-        parser.operand()
-    parser.skip_balanced("[]")
+    parser.target()
+    parser.expect("[")
+    while not parser.accept("]"):
+        parser.form.cases.append(parser.written(parser.type()))
+        parser.expect(",")
+        parser.target()
+
+
+@_syntax("indirectbr")
+def _indirect_branch(parser: _InstructionParser) -> None:
+    parser.operand()
+    parser.expect(",")
+    parser.enclosed("[]", parser.target)
 
 
 @_syntax("fneg", "freeze", "insertelement")
@@ -165,15 +191,13 @@ def _like_last(parser: _InstructionParser) -> Type:
 def _binary(parser: _InstructionParser) -> Type:
     type_ = parser.operand()
     parser.expect(",")
-    parser.value()
-    parser.operands.append(type_)
-    return type_
+    return parser.operand(None if parser.is_constant else type_)
 
 
 @_syntax("icmp", "fcmp")
 def _comparison(parser: _InstructionParser) -> Type:
     _binary(parser)
-    return _with_lanes_of(parser, parser.table.scalar("i1"), parser.operands[0])
+    return _with_lanes_of(parser, parser.table.scalar("i1"), parser.form.values[0].type)
 
 
 def _with_lanes_of(parser: _InstructionParser, lane: Type, *others: Type) -> Type:
@@ -248,14 +272,15 @@ def _element_pointer(parser: _InstructionParser) -> Type:
     pointer = member_at(base, 0) if base.kind == "vector" else base
     while parser.next == "," and parser.rest[-1][:1] != "!":
         parser.take()
-        parser.operands.append(parser.type())
-        index = parser.value()[-1:]
-        if pointer.element and len(parser.operands) > 2:
-            is_number = index and index[0].isdecimal() and len(index[0]) < 20
-            target = member_at(target, int(index[0]) if is_number else 0)
+        parser.accept("inrange")
+        parser.operand()
+    values = parser.form.values
+    for _, tokens in values[2:] if pointer.element else ():
+        index = tokens[-2] if tokens[1:] else tokens[0]  # The lanes of a vector are all equal.
+        target = member_at(target, int(index) if index.isdecimal() and len(index) < 20 else 0)
     if pointer.element:
         pointer = parser.table.pointer(pointer.address_space or 0, target)
-    return _with_lanes_of(parser, pointer, *parser.operands)
+    return _with_lanes_of(parser, pointer, *(value.type for value in values))
 
 
 @_syntax("phi")
@@ -263,8 +288,11 @@ def _phi(parser: _InstructionParser) -> Type:
     type_ = parser.type()
     while parser.next == "[" or (parser.next == "," and parser.rest[-1] == "["):
         parser.accept(",")
-        parser.skip_balanced("[]")
-        parser.operands.append(type_)
+        parser.expect("[")
+        parser.form.values.append(parser.written(type_))
+        parser.expect(",")
+        parser.operand(parser.table.scalar("label"))
+        parser.expect("]")
     return type_
 
 
@@ -274,6 +302,7 @@ def _call(parser: _InstructionParser) -> Type | None:
     form.calling_convention = convention(form.attrs)
     written = parser.type()
     callee = parser.value()
+    form.is_assembly = callee[:1] == ["asm"]
     named = [token for token in callee if token[0] == "@"]
     if len(named) == 1 and callee[0] in (named[0], "bitcast", "addrspacecast"):
         form.callee, form.is_cast_call = unquote(named[0]), len(callee) > 1
@@ -297,10 +326,9 @@ def _argument(parser: _InstructionParser) -> None:
     if parser.accept("..."):
         return
     type_, _ = parser.parameter()
-    parser.operands.append(type_)
     if type_.spelling == "metadata" and parser.next[:1] != "!":
         parser.type()
-    parser.value()
+    parser.form.values.append(parser.written(type_))
 
 
 @_syntax("landingpad")

@@ -4,14 +4,23 @@ import re
 from dataclasses import dataclass, field
 
 from kernvet.engine.ir.attributes import Attrs
-from kernvet.engine.ir.program import Call, Function, Module, Op, Place, Problem, Unit, Variable
+from kernvet.engine.ir.program import Call, Function, Module, Place, Problem, Unit, Variable
+from kernvet.engine.readers.llvm_ir.bodies import LlvmBodies
+from kernvet.engine.readers.llvm_ir.definitions import Definition, Symbols
 from kernvet.engine.readers.llvm_ir.globals import function_header, global_value
 from kernvet.engine.readers.llvm_ir.instructions import Form, read_form
 from kernvet.engine.readers.llvm_ir.layout import Layout
 from kernvet.engine.readers.llvm_ir.metadata import Metadata, Node, describe, is_about_kernels
 from kernvet.engine.readers.llvm_ir.named_types import define_types
 from kernvet.engine.readers.llvm_ir.parser import Parser
-from kernvet.engine.readers.llvm_ir.scanner import STRING, Statement, statements, unquote
+from kernvet.engine.readers.llvm_ir.scanner import (
+    LABEL,
+    STRING,
+    Statement,
+    statements,
+    tokenize,
+    unquote,
+)
 from kernvet.engine.readers.llvm_ir.types import TypeTable
 from kernvet.engine.readers.source import Lines
 from kernvet.engine.readers.syntax import Unreadable
@@ -52,7 +61,7 @@ class ModuleReader:
             Layout(settings.get("datalayout", ""), self.module.triple or ""), typed
         )
         self.metadata = Metadata(self.table, sections.nodes)
-        self.symbols: dict[str, Function | Variable | str] = {}
+        self.symbols = Symbols()
         self.forms: dict[str, Form] = {}
 
     def read(self) -> Unit:
@@ -63,10 +72,12 @@ class ModuleReader:
         groups = dict(filter(None, map(self.attribute_group, sections.groups)))
         for statement in sections.globals:
             self.global_value(statement)
-        bodies = [(self.function(header, groups), body) for header, body in sections.functions]
-        for function, body in bodies:
-            for statement in body:
-                self.instruction(statement, function)
+        definitions = [d for each in sections.functions if (d := self.function(*each, groups))]
+        for definition in definitions:
+            for statement in definition.statements:
+                if statement.name[:1] != LABEL:
+                    self.instruction(statement, definition)
+        unit.bodies = LlvmBodies(definitions, self.table, self.symbols, self.lines)
         self.module_metadata()
         unit.variables.sort(key=lambda variable: variable.place[:2])
         unit.problems.sort(key=lambda problem: problem.place[:2])
@@ -78,12 +89,15 @@ class ModuleReader:
         is_lost = False
         for statement in statements(self.text):
             _, name, text = statement
-            if body is not None and (name[:1] == "%" or not (name or _HEADER.match(text))):
-                if text[-1:] == "}" and _closes_function(text):
-                    body.append(statement._replace(text=text[:-1]))
-                    body = None
-                else:
+            if name[:1] == LABEL:
+                if body is not None:
                     body.append(statement)
+                continue
+            if body is not None and (name[:1] == "%" or not (name or _HEADER.match(text))):
+                is_last = text[-1:] == "}" and _closes_function(text)
+                if not text.startswith(("#dbg_", "uselistorder")):
+                    body.append(statement._replace(text=text[:-1]) if is_last else statement)
+                body = None if is_last else body
                 continue
             if body is not None:
                 self.problem(sections.functions[-1][0], "this function is never closed")
@@ -124,12 +138,14 @@ class ModuleReader:
         if isinstance(value, Variable):
             self.unit.variables.append(value)
 
-    def function(self, header: Statement, groups: dict[str, Attrs]) -> Function | None:
+    def function(
+        self, header: Statement, body: list[Statement], groups: dict[str, Attrs]
+    ) -> Definition | None:
         at = max(header.text.find("@"), 0)
         place = self.lines.place(self.text.find("@", header.start + at) if at else header.start)
         try:
             parser = Parser(self.table, header.text)
-            function, attached = function_header(parser, self.module, place, groups)
+            function, attached, names = function_header(parser, self.module, place, groups)
         except Unreadable as error:
             self.problem(header, f"in a function's header: {error}")
             if at:  # Its uses are then no faults of their own.
@@ -144,7 +160,7 @@ class ModuleReader:
         except Unreadable as error:
             self.problem(header, str(error), function)
             function.metadata = {}
-        return function
+        return Definition(function, names, body)
 
     def declare(self, statement: Statement, name: str, value: Function | Variable | str) -> None:
         if name in self.symbols and name:
@@ -163,38 +179,37 @@ class ModuleReader:
                 text = _ATTACHMENT.sub("", text)
         form = self.forms.get(text)
         if form is None:
-            form = self.forms[text] = read_form(self.table, text)
+            form = self.forms[text] = read_form(self.table, tokenize(text))
         return form
 
-    def instruction(self, statement: Statement, function: Function | None) -> None:
-        start, name, text = statement
-        if function is None or text.startswith(("#dbg_", "uselistorder")):
-            return
+    def instruction(self, statement: Statement, definition: Definition) -> None:
+        function = definition.function
         try:
-            form = self.form(text)
+            form = definition.forms[statement] = self.form(statement.text)
         except Unreadable as error:
             self.problem(statement, str(error), function)
             return
-        place, module = self.lines.place(start), self.module
-        types = form.types, form.operands, form.results, form.results
-        self.unit.ops.append(Op(form.name, place, module, function, None, form.attrs, *types))
         for used in form.globals:
-            found = self.resolve(used)
+            found = self.symbols.resolve(used)
             if isinstance(found, Variable):
                 function.globals.append(found)
             elif used not in self.symbols and not used.startswith("llvm."):
                 self.problem(statement, f"'@{used[:80]}' is not defined", function)
                 self.symbols[used] = ""
         if form.calling_convention:
-            self.call(form, function, place)
+            self.call(form, function, self.lines.place(statement.start))
         elif form.allocated:
-            label = unquote(name) if name else None
-            self.unit.variables.append(
-                Variable(label, "alloca", form.allocated, form.results[0], module, function, place)
+            name, place = (
+                unquote(statement.name) if statement.name else None,
+                self.lines.place(statement.start),
             )
+            variable = definition.variables[statement] = Variable(
+                name, "alloca", form.allocated, form.results[0], self.module, function, place
+            )
+            self.unit.variables.append(variable)
 
     def call(self, form: Form, caller: Function, place: Place) -> None:
-        found = self.resolve(form.callee) if form.callee else None
+        found = self.symbols.resolve(form.callee) if form.callee else None
         self.unit.calls.append(
             Call(
                 form.callee,
@@ -207,10 +222,6 @@ class ModuleReader:
                 found if isinstance(found, Function) else None,
             )
         )
-
-    def resolve(self, name: str) -> Function | Variable | str | None:
-        found = self.symbols.get(name)
-        return self.symbols.get(found) if isinstance(found, str) else found
 
     def module_metadata(self) -> None:
         lists = self.sections.lists

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from typing import NamedTuple
 
 from kernvet.engine.ir.attributes import Value
 from kernvet.engine.ir.types import Type
@@ -31,12 +32,20 @@ _NUMBERED_CONVENTIONS = {
 }
 
 
-class Parser(Cursor):
-    __slots__ = ("depth", "table")
+class Written(NamedTuple):
+    """A value as it stands in the text."""
 
-    def __init__(self, table: TypeTable, text: str) -> None:
-        self.start(tokenize(text))
-        self.table, self.depth = table, 0
+    type: Type
+    tokens: tuple[str, ...]
+
+
+class Parser(Cursor):
+    __slots__ = ("depth", "table", "tokens")
+
+    def __init__(self, table: TypeTable, text: str | list[str]) -> None:
+        tokens = tokenize(text) if isinstance(text, str) else text
+        self.table, self.depth, self.tokens = table, 0, tuple(tokens)
+        self.start(tokens)
 
     def integer(self) -> int:
         if not self.next.removeprefix("-").isdecimal() or len(self.next) > 40:
@@ -157,6 +166,12 @@ class Parser(Cursor):
             self.string()
             self.expect(",")
         return [token] if token not in _VALUE_WORDS or token in _CONSTANTS else [token, self.take()]
+
+    def written(self, type_: Type) -> Written:
+        """Passes a value of this type."""
+        start = len(self.tokens) - len(self.rest)
+        self.value()
+        return Written(type_, self.tokens[start : len(self.tokens) - len(self.rest)])
 
     def typed_value(self) -> Type:
         type_ = self.type()

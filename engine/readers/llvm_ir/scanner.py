@@ -13,6 +13,9 @@ from kernvet.engine.readers.syntax import repeated
 STRING: Final = r'"[^"]*+"'
 NAME: Final = rf"(?:[-\w$.\\]++|{STRING})"
 
+LABEL: Final = ":"
+"""Stands before the name of a label, as a sigil does before any other."""
+
 CASTS: Final = (
     "addrspacecast bitcast fpext fptosi fptoui fptrunc inttoptr ptrtoaddr ptrtoint sext sitofp "
     "trunc uitofp zext"
@@ -39,9 +42,8 @@ _COMMENT = r";[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
 _BLANK = repeated(r"\s++", _COMMENT)
 _END = r"(?![-\w$.])"
 _AS_CONSTANT = r"(?:\s++(?:inbounds|inrange|nusw|exact|[a-z]{2,3})\b){0,4}\s*+\("
-_LABEL = rf"{NAME}:"
 _OPENER = (
-    rf"[%@!$^]{NAME}\s*+=|{_LABEL}|#dbg_|(?=[a-z]++[\s_])(?:target\s++[dt]"
+    rf"[%@!$^]{NAME}\s*+=|{NAME}:|#dbg_|(?=[a-z]++[\s_])(?:target\s++[dt]"
     rf"|(?:{'|'.join(_OTHER_OPENERS)}){_END}"
     rf"|(?:{'|'.join(sorted(EXPRESSIONS))}){_END}(?!{_AS_CONSTANT}))|unreachable{_END}"
 )
@@ -54,7 +56,7 @@ _BODY = repeated(
     r'/(?!\*)|"',
 )
 _STATEMENT = re.compile(
-    rf"{_BLANK}(?:{_LABEL}|(?:([%@!$^]{NAME})\s*+={_BLANK})?({_KEYWORD}{_BODY}))"
+    rf"{_BLANK}(?:({NAME}):|(?:([%@!$^]{NAME})\s*+={_BLANK})?({_KEYWORD}{_BODY}))"
 )
 _STRING_OR_COMMENT = re.compile(f"({STRING})|{_COMMENT}")
 _TOKEN = re.compile(rf"[%@!$#]?{STRING}|[%@!$#]?[-+\w$.\\]++|\S")
@@ -70,13 +72,15 @@ class Statement(NamedTuple):
 
 
 def statements(text: str) -> Iterator[Statement]:
-    """All but labels and comments."""
+    """Their comments become blanks of the same length."""
     for match in _STATEMENT.finditer(text):
-        name, body = match.groups("")
-        if body or name:
+        label, name, body = match.groups("")
+        if label:
+            yield Statement(match.start(1), LABEL + label, "")
+        elif body or name:
             if ";" in body or "/*" in body:
-                body = _STRING_OR_COMMENT.sub(lambda found: found[1] or " ", body)
-            yield Statement(match.start(1 if name and name[0] != "%" else 2), name, body)
+                body = _STRING_OR_COMMENT.sub(lambda found: found[1] or " " * len(found[0]), body)
+            yield Statement(match.start(2 if name and name[0] != "%" else 3), name, body)
 
 
 def tokenize(text: str) -> list[str]:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Final
 
-from kernvet.engine.ir.program import Op
 from kernvet.engine.ir.types import UNKNOWN, UNKNOWN_TYPE, Type
 from kernvet.engine.readers.spirv import types
 from kernvet.engine.readers.spirv.annotations import Annotations, text_of
@@ -12,7 +11,7 @@ from kernvet.engine.readers.spirv.entry_points import EntryPoints
 from kernvet.engine.readers.spirv.forms import CACHED, form_of, shape_of
 from kernvet.engine.readers.spirv.scope import Scope
 from kernvet.engine.spirv import capabilities
-from kernvet.engine.spirv.binary import Words, name_of, spelled
+from kernvet.engine.spirv.binary import Words, spelled
 from kernvet.engine.spirv.grammar import table, with_implied
 
 _POINTER_BYTES: Final = {"Physical32": 4, "Physical64": 8}
@@ -50,18 +49,19 @@ class Declarations:
             _ANNOTATING[name](scope.annotations, words)
         elif name in _DECLARING:
             _DECLARING[name](self, index, words)
-        elif shape.result_at == 2:
+        elif shape.is_value:
             self.value(index, words)
-        elif name.startswith("OpType") and shape.result_at:
+        elif shape.result_at and name.startswith("OpType"):
             self.type(index, words)
         elif not shape.is_known:
-            place = scope.place(index)
-            name = scope.listing.name(index)
-            scope.unit.ops.append(Op(name, place, scope.module, None, None, {}, understood=False))
-        if name not in _NEEDING_NOTHING:
+            scope.strays.append(index)
+        if shape.may_need and name != "OpSource":
             tail = words[shape.tail_at :] if name != "OpEntryPoint" else words[1:2]
             if needs := form_of(words[0], tail).needs:
                 scope.require(needs, index)
+
+    def misplaced(self, index: int, words: Words) -> None:
+        self.scope.lacks(f"{self.scope.shapes[index].name} stands outside any function", index)
 
     def capability(self, index: int, words: Words) -> None:
         module, name = self.scope.module, spelled("Capability", words[1])
@@ -87,7 +87,7 @@ class Declarations:
         self.scope.strings[words[1]] = text_of(words[2:])
 
     def line(self, index: int, words: Words) -> None:
-        self.scope.locate(words)
+        self.scope.locate(index, words)
 
     def entry_point(self, index: int, words: Words) -> None:
         self.entry_points.declare(index, words)
@@ -97,7 +97,7 @@ class Declarations:
 
     def value(self, index: int, words: Words) -> None:
         scope, name, id_ = self.scope, self.scope.shapes[index].name, words[2]
-        type_ = scope.values[id_] = scope.type(words[1], index)
+        type_, scope.constants[id_] = scope.type(words[1], index), words
         if type_ in scope.narrow and "Constant" in name and name != "OpSpecConstantOp":
             scope.use([type_], index)
         if name == "OpConstant":
@@ -107,7 +107,7 @@ class Declarations:
             scope.integers[id_] = 0
         elif name in ("OpVariable", "OpUntypedVariableKHR"):
             scope.mentions[id_] = [part for part in words[4:] if part in scope.mentions]
-            scope.globals[id_] = scope.variable(index, words, None)
+            scope.variable(index, words, None)
         elif name.endswith(("ConstantComposite", "ConstantOp")):
             parts = words[4:] if name == "OpSpecConstantOp" else words[3:]
             if mentioned := [part for part in parts if part in scope.mentions]:
@@ -149,7 +149,7 @@ class Declarations:
             scope.unit.named_types.append(type_)
 
     def made(self, index: int, words: Words) -> Type:
-        scope, name, size = self.scope, name_of(words[0] & 0xFFFF), self.pointer_bytes
+        scope, name, size = self.scope, self.scope.shapes[index].name, self.pointer_bytes
         match name:
             case "OpTypePointer":
                 pointee = self.awaited.get(words[3]) or scope.type(words[3], index)
@@ -212,10 +212,6 @@ class Declarations:
 
 
 _MOST_LISTED: Final = 1024
-_NEEDING_NOTHING: Final = frozenset(
-    {"OpName", "OpMemberName", "OpString", "OpConstant", "OpSource", "OpLine", "OpTypeStruct"}
-)
-"""Frequent, and of no interest to the grammar's capabilities."""
 
 _DECLARING: Final[dict[str, Callable[[Declarations, int, Words], None]]] = {
     "OpCapability": Declarations.capability,
@@ -230,4 +226,7 @@ _DECLARING: Final[dict[str, Callable[[Declarations, int, Words], None]]] = {
     "OpLine": Declarations.line,
     "OpNoLine": Declarations.line,
     "OpTypeForwardPointer": Declarations.forward_pointer,
+    "OpLabel": Declarations.misplaced,
+    "OpFunctionParameter": Declarations.misplaced,
+    "OpFunctionEnd": Declarations.misplaced,
 }

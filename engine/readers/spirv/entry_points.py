@@ -32,6 +32,8 @@ class EntryPoints:
         self.modes: defaultdict[int, list[Words]] = defaultdict(list)
         self.size_override: Words = ()
         """The parts of the constant that is the built-in `WorkgroupSize`, if one is."""
+        self.aliases: dict[Function, Function] = {}
+        """What each further entry point of a function calls."""
 
     def declare(self, index: int, words: Words) -> None:
         self.declared.append((index, words))
@@ -69,6 +71,7 @@ class EntryPoints:
         scope, params = self.scope, [replace(param) for param in first.params]
         alias = replace(first, params=params, exported=False, globals=[])
         scope.unit.functions.append(alias)
+        self.aliases[alias] = first
         args = tuple(param.type for param in params)
         scope.unit.calls.append(
             Call(first.name, scope.module, alias, first.place, args, first.results, None, first)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Final, NamedTuple
 
@@ -13,17 +14,22 @@ from kernvet.engine.spirv.grammar import extended_set, is_enumeration, table
 CACHED: Final = 8192
 
 
-class Shape(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Shape:
     """What an instruction's first word tells."""
 
     name: str
     is_known: bool
-    is_whole: bool
-    """Whether it is long enough for the operands that it must have."""
-    result_at: int
-    """Zero if it has no result; two if it has a type as well."""
     tail_at: int
     """Where its first enumerant stands, or its length."""
+    least: int = 1
+    """Its length without the operands that may be left out."""
+    is_whole: bool = True
+    result_at: int = 0
+    """Zero if it has no result; two if it has a type as well."""
+    is_value: bool = False
+    may_need: bool = False
+    """Whether its opcode or its operands may ask for a capability."""
 
 
 class Form(NamedTuple):
@@ -34,23 +40,21 @@ class Form(NamedTuple):
     needs: tuple[Need, ...]
     constants: tuple[tuple[int, str], ...] = ()
     """The positions of the ids that stand for a scope or for memory semantics, and their keys."""
-    key: str = ""
-    """Equal for equal names and attributes."""
-
-    def keyed(self) -> "Form":
-        return self._replace(key=f"{self.name} {self.attrs}")
 
 
 @lru_cache(CACHED)
 def shape_of(first: int) -> Shape:
     length, entry = first >> 16, table("instructions").by_number.get(first & 0xFFFF)
     if entry is None:
-        return Shape(name_of(first & 0xFFFF), False, True, 0, length)
+        return Shape(name_of(first & 0xFFFF), False, length)
     kinds = entry.operands
     least = 1 + sum(kind[-1] not in "?*" for kind in kinds)
     result_at = kinds.index("IdResult") + 1 if "IdResult" in kinds else 0
     tails = [at for at, kind in enumerate(kinds, 1) if is_enumeration(kind.rstrip("?*"))]
-    return Shape(entry.name, True, length >= least, result_at, min([*tails, length]))
+    tail_at = min([*tails, length])
+    is_value = result_at == 2 and entry.name != "OpFunction"
+    may_need = bool(entry.capabilities) or tail_at < length or "IdScope" in kinds
+    return Shape(entry.name, True, tail_at, least, length >= least, result_at, is_value, may_need)
 
 
 @lru_cache(CACHED)
@@ -73,7 +77,7 @@ def form_of(first: int, tail: Words) -> Form:
     # The cases of a switch are as wide as its selector, which the form does not know.
     kinds = [kind for kind, _ in operands]
     ids = [1, 2] if shape.name == "OpSwitch" else _id_positions(kinds, 1)
-    return Form(shape.name, attrs, ids, tuple(needs), tuple(_constants(kinds, ids))).keyed()
+    return Form(shape.name, attrs, ids, tuple(needs), tuple(_constants(kinds, ids)))
 
 
 def _constants(kinds: Sequence[str], ids: Iterable[int]) -> Iterator[tuple[int, str]]:
@@ -99,7 +103,7 @@ def with_constants(first: int, tail: Words, values: tuple[int | None, ...]) -> F
             kind = "Scope" if key.endswith("scope") else "MemorySemantics"
             attrs[key] = spelled(kind, value)
             needs += _needs(kind, value)
-    return form._replace(attrs=attrs, needs=tuple(needs)).keyed()
+    return form._replace(attrs=attrs, needs=tuple(needs))
 
 
 def _needs(kind: str, value: int) -> list[Need]:
@@ -115,7 +119,7 @@ def extended_form(name: str, set_name: str, number: int, length: int) -> Form:
     if kinds and kinds[-1].endswith("*"):
         kinds = kinds + kinds[-1:] * length
     needs = tuple(capabilities.of_instruction(entry)) if entry else ()
-    return Form(name, attrs, _id_positions(kinds[: length - 5], 5), needs).keyed()
+    return Form(name, attrs, _id_positions(kinds[: length - 5], 5), needs)
 
 
 def _id_positions(kinds: Iterable[str], first: int) -> list[int]:

@@ -1,35 +1,25 @@
-"""A function's parameters, variables, calls and ops.
-
-Instructions of one function that differ only in their ids and indices are one op, placed at the
-first of them. Accesses through PhysicalStorageBuffer pointers stay apart, since each one states
-its own alignment.
-"""
+"""What a function declares and uses: its parameters, variables, calls, globals and needs."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Final
 
-from kernvet.engine.ir.program import Call, Function, Op, Param
-from kernvet.engine.ir.types import UNKNOWN_TYPE, Type
+from kernvet.engine.ir.program import Call, Function, Param
+from kernvet.engine.ir.types import UNKNOWN_TYPE
 from kernvet.engine.readers.spirv.annotations import names_and_attrs, values_of
-from kernvet.engine.readers.spirv.forms import (
-    Form,
-    extended_form,
-    form_of,
-    shape_of,
-    with_constants,
-)
-from kernvet.engine.readers.spirv.scope import Scope
+from kernvet.engine.readers.spirv.forms import CACHED, form_of, shape_of
+from kernvet.engine.readers.spirv.scope import EXTENDED, Scope
 from kernvet.engine.readers.spirv.types import VOID
 from kernvet.engine.spirv import capabilities
 from kernvet.engine.spirv.binary import Words, spelled
 from kernvet.engine.spirv.capabilities import Need
 
-_STRUCTURAL: Final = frozenset(
+STRUCTURAL: Final = frozenset(
     {"OpLabel", "OpLine", "OpNoLine", "OpNop", "OpFunctionParameter", "OpFunction", "OpFunctionEnd"}
 )
 _VARIABLES: Final = ("OpVariable", "OpUntypedVariableKHR")
-_EXTENDED: Final = ("OpExtInst", "OpExtInstWithForwardRefsKHR")
 _IMAGE_ACCESSES: Final = ("OpImageRead", "OpImageWrite", "OpImageSparseRead")
+_NOTABLE: Final = STRUCTURAL | {*_VARIABLES, *EXTENDED, *_IMAGE_ACCESSES, "OpFunctionCall"}
 
 
 class FunctionReader:
@@ -38,8 +28,11 @@ class FunctionReader:
         words = scope.instructions[start]
         self.id = words[2]
         self.params: list[Param] = []
+        self.param_ids: list[int] = []
+        self.span = range(start + 1, len(scope.shapes))
+        """The indices of its instructions."""
         self.callees: list[tuple[Call, int]] = []
-        self.function = self.declared(words)
+        self.function = scope.functions[self.id] = self.declared(words)
         scope.unit.functions.append(self.function)
 
     def declared(self, words: Words) -> Function:
@@ -67,70 +60,74 @@ class FunctionReader:
     def read(self) -> int:
         """Gives the index of the instruction that follows the function."""
         scope, function = self.scope, self.function
-        stop, used, seen = self.note_values(), set[int](), set[object]()
-        instructions, shapes, type_of = scope.instructions, scope.shapes, scope.values.get
-        for index in range(self.start + 1, stop):
-            words, (name, _, _, result_at, tail_at) = instructions[index], shapes[index]
-            if name in _STRUCTURAL:
-                self.structural(index, words, name)
-                continue
-            if name in _EXTENDED:
-                form = extended_form(name, scope.strings.get(words[3], "?"), words[4], len(words))
-            else:
-                form = form_of(words[0], words[tail_at:])
-                if form.constants:
-                    stated = tuple(scope.integers.get(words[at]) for at, _ in form.constants)
-                    form = with_constants(words[0], words[tail_at:], stated)
-            ids = [words[at] for at in form.ids]
-            used.update(ids)
-            if name in _VARIABLES:
-                scope.variable(index, words, function)
-                continue
-            if name == "OpFunctionCall":
-                self.callees.append((self.call(index, None, ids[1:]), ids[0]))
-            key = form.key, result_at and words[1], *map(type_of, ids)
-            if (key not in seen or not form.ids) and self.op(index, form, ids, key in seen):
-                seen.add(key)
+        used = self.scan()
         function.globals = scope.globals_among(used)
-        for id_ in sorted(used.difference(scope.definitions))[:1]:
-            message = f"{scope.listing.spelled(id_)} is used in {function.name}, but never defined"
-            scope.lacks(message, self.start, function)
-        return stop
+        if undefined := used.difference(scope.definitions):
+            id_ = scope.listing.spelled(min(undefined))
+            scope.lacks(
+                f"{id_} is used in {function.name}, but never defined", self.start, function
+            )
+        last = scope.shapes[self.span.stop - 1]
+        if last.name != "OpFunctionEnd" and not scope.listing.problems:
+            message = f"{function.name} has no OpFunctionEnd: the module is truncated"
+            scope.report(message, self.start, function)
+        return self.span.stop
 
-    def note_values(self) -> int:
-        """Finds the function's end and types its values, which a phi may use before they stand."""
-        scope = self.scope
-        instructions, shapes = scope.instructions, scope.shapes
-        values, types = scope.values, scope.types
-        stop = len(shapes)
-        for index in range(self.start + 1, stop):
-            shape = shapes[index]
-            if shape.name == "OpFunctionEnd":
-                return index + 1
-            if shape.name == "OpFunction":
-                stop = index
+    def scan(self) -> set[int]:
+        """Finds the function's end, and gives the ids that it uses."""
+        scope, used = self.scope, list[int]()
+        instructions, shapes, types = scope.instructions, scope.shapes, scope.types
+        for index in self.span:
+            words, shape = instructions[index], shapes[index]
+            if shape.is_value and words[1] not in types:
+                scope.type(words[1], index)
+            ids = _plain_ids(words[0])
+            if ids and not scope.narrow:
+                used += words[ids]
+            elif shape.name not in STRUCTURAL:
+                used += self.instruction(index, words)
+            elif shape.name == "OpFunction":
+                self.span = range(self.span.start, index)
                 break
-            if shape.result_at == 2:
-                words = instructions[index]
-                values[words[2]] = types.get(words[1]) or scope.type(words[1], index)
-        if not scope.listing.problems:
-            message = f"{self.function.name} has no OpFunctionEnd: the module is truncated"
-            scope.report(message, self.start, self.function)
-        return stop
+            else:
+                self.structural(index, words, shape.name)
+                if shape.name == "OpFunctionEnd":
+                    self.span = range(self.span.start, index + 1)
+                    break
+        return set(used)
 
     def structural(self, index: int, words: Words, name: str) -> None:
         if name == "OpLabel":
             self.function.has_body = True
         elif name == "OpFunctionParameter":
-            self.params.append(self.param(index, words[2]))
-        elif name == "OpLine":
-            self.scope.locate(words)
+            self.params.append(self.param(index, words))
+            self.param_ids.append(words[2])
         else:
-            self.scope.origin = ""
+            self.scope.locate(index, words)
 
-    def param(self, index: int, id_: int) -> Param:
-        scope = self.scope
-        type_, decorations = scope.values[id_], scope.annotations.of(id_)
+    def instruction(self, index: int, words: Words) -> list[int]:
+        """Gives the ids that it uses."""
+        scope, function = self.scope, self.function
+        form = scope.form(words)
+        ids = [words[at] for at in form.ids]
+        if form.name in _VARIABLES:
+            scope.variable(index, words, function)
+            return ids
+        if form.needs:
+            scope.require(form.needs, index, function)
+        if scope.narrow:
+            scope.use(scope.operand_types(ids), index, function)
+        if form.name == "OpFunctionCall":
+            self.callees.append((self.call(index, None, ids[1:]), ids[0]))
+        elif form.name.startswith(("OpAtomic", *_IMAGE_ACCESSES)):
+            scope.require(self.needs_of_access(form.name, ids[0]), index, function)
+        elif form.attrs.get("set") == "OpenCL.std":
+            self.call(index, form.attrs["instruction"], ids)
+        return ids
+
+    def param(self, index: int, words: Words) -> Param:
+        scope, id_ = self.scope, words[2]
+        type_, decorations = scope.types.get(words[1], UNKNOWN_TYPE), scope.annotations.of(id_)
         names, attrs = names_and_attrs(decorations)
         marks = values_of(decorations, "FuncParamAttr")
         return Param(
@@ -145,67 +142,32 @@ class FunctionReader:
         )
 
     def call(self, index: int, name: str | None, args: list[int]) -> Call:
-        scope, id_ = self.scope, self.scope.instructions[index][2]
-        types = tuple(scope.values.get(arg, UNKNOWN_TYPE) for arg in args)
-        results = () if scope.values[id_] is VOID else (scope.values[id_],)
+        scope, (_, type_id, id_, *_) = self.scope, self.scope.instructions[index]
+        types = tuple(scope.type_of(arg) or UNKNOWN_TYPE for arg in args)
+        result = scope.types.get(type_id, UNKNOWN_TYPE)
+        results = () if result is VOID else (result,)
         call = Call(name, scope.module, self.function, scope.place(index, id_), types, results)
         scope.unit.calls.append(call)
         return call
 
-    def op(self, index: int, form: Form, ids: list[int], is_repeat: bool) -> bool:
-        """Tells whether the op also stands for later instructions like it."""
-        scope, shape = self.scope, self.scope.shapes[index]
-        if is_repeat and shape.is_known:
-            return True
-        id_ = scope.instructions[index][shape.result_at] if shape.result_at else 0
-        result = scope.values.get(id_, VOID)
-        results = () if result is VOID else (result,)
-        operands = tuple(self.operand_types(ids))
-        is_physical = bool(operands) and operands[0].storage_class == "PhysicalStorageBuffer"
-        stands_alone = is_physical and form.name in ("OpLoad", "OpStore")
-        place = scope.place(index, id_)
-        if stands_alone and not id_ and place.label:
-            place = place._replace(label=f"{scope.listing.spelled(ids[0])} at {place.label}")
-        scope.unit.ops.append(
-            Op(
-                form.name if shape.is_known else scope.listing.name(index),
-                place,
-                scope.module,
-                self.function,
-                None,
-                form.attrs,
-                tuple(dict.fromkeys(results + operands)),
-                operands,
-                results,
-                results,
-                understood=shape.is_known,
-            )
-        )
-        if form.needs:
-            scope.require(form.needs, index, self.function)
-        if scope.narrow:
-            scope.use(operands, index, self.function)
-        if form.name.startswith(("OpAtomic", "OpImage")):
-            scope.require(self.needs_of_access(form.name, ids, operands), index, self.function)
-        elif form.attrs.get("set") == "OpenCL.std":
-            self.call(index, form.attrs["instruction"], ids)
-        return not stands_alone
-
-    def operand_types(self, ids: list[int]) -> Iterator[Type]:
-        """Labels, functions and the like are not values."""
-        for id_ in ids:
-            if type_ := self.scope.values.get(id_):
-                yield type_
-            elif id_ not in self.scope.definitions:
-                yield UNKNOWN_TYPE
-
-    def needs_of_access(
-        self, name: str, ids: list[int], operands: tuple[Type, ...]
-    ) -> Iterator[Need]:
-        if name.startswith("OpAtomic") and operands and operands[0].element:
-            yield from capabilities.of_atomic(name, operands[0].element)
-        elif name in _IMAGE_ACCESSES:
-            value = self.scope.definitions.get(ids[0], (0, 0))
-            image = self.scope.definitions.get(value[1], (0,))
+    def needs_of_access(self, name: str, target: int) -> Iterator[Need]:
+        scope = self.scope
+        if name in _IMAGE_ACCESSES:
+            image = scope.definitions.get(scope.definitions.get(target, (0, 0))[1], (0,))
             if shape_of(image[0]).name == "OpTypeImage" and image[7] == 2:
                 yield from capabilities.of_storage_image(spelled("Dim", image[3]), bool(image[5]))
+        elif (pointer := scope.type_of(target)) and pointer.element:
+            yield from capabilities.of_atomic(name, pointer.element)
+
+
+@lru_cache(CACHED)
+def _plain_ids(first: int) -> slice | None:
+    """Where the ids stand in an instruction of which nothing else matters here. Most are such."""
+    shape = shape_of(first)
+    if shape.may_need or shape.name in _NOTABLE:
+        return None
+    ids = form_of(first, ()).ids
+    start = ids[0] if ids else 0
+    return (
+        slice(start, start + len(ids)) if all(at == start + n for n, at in enumerate(ids)) else None
+    )

@@ -29,6 +29,10 @@ class Listing:
         """Of an instruction, which is known by the id that it defines, if any."""
         raise NotImplementedError
 
+    def end(self, index: int) -> tuple[int, int] | None:
+        """The line and column just past an instruction's text."""
+        return None
+
     def name(self, index: int) -> str:
         return self.unknown_names.get(index) or name_of(self.instructions[index][0] & 0xFFFF)
 
@@ -60,13 +64,16 @@ class TextListing(Listing):
         assembly = assemble(text)
         self.instructions, self.unknown_names = assembly.instructions, assembly.unknown_names
         self._ids = ["", *assembly.ids]
-        lines = Lines(text)
-        self._places = [lines.place(offset) for offset in assembly.offsets]
-        self.problems += [Problem(f.message, lines.place(f.offset)) for f in assembly.faults]
+        self._starts, self._ends, self._lines = assembly.offsets, assembly.ends, Lines(text)
+        self.problems += [Problem(f.message, self._lines.place(f.offset)) for f in assembly.faults]
 
     def spelled(self, id_: int) -> str:
         return self._ids[id_] if 0 < id_ < len(self._ids) else f"%{id_}"
 
     def place(self, index: int, id_: int = 0, origin: str = "") -> Place:
-        line, column, *_ = self._places[index]
+        line, column, *_ = self._lines.place(self._starts[index])
         return Place(line, column, None, self.spelled(id_) + origin if id_ else None)
+
+    def end(self, index: int) -> tuple[int, int] | None:
+        line, column, *_ = self._lines.place(self._ends[index])
+        return (line, column) if line and column else None

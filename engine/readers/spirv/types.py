@@ -69,7 +69,7 @@ def vector(lane: Type, count: int, is_kernel: bool) -> Type:
 @lru_cache(CACHED)
 def array(kind: str, held: Type, count: int | None, decorations: Decorations) -> Type:
     """An array or a matrix. `None` is the count of a runtime array."""
-    stride = number_of(decorations, "ArrayStride") or _padded_size(held)
+    stride = number_of(decorations, "ArrayStride") or padded_size(held)
     length = "" if count is None else "? x " if count == UNKNOWN else f"{count} x "
     return Type(
         kind,
@@ -82,8 +82,23 @@ def array(kind: str, held: Type, count: int | None, decorations: Decorations) ->
     )
 
 
-def _padded_size(type_: Type) -> int:
+def padded_size(type_: Type) -> int:
     return natural_layout([type_])[1]
+
+
+def stride(whole: Type, of_member: tuple[str, ...], pointer: Type) -> int:
+    """The bytes between two elements, given the decorations of the member that holds them."""
+    element = whole.element or UNKNOWN_TYPE
+    stated = dict(each.partition("=")[::2] for each in whole.decorations + of_member)
+    if whole.kind != "array" and "RowMajor" in stated:
+        return UNKNOWN  # A column is scattered, so no offset would tell what a load reads.
+    if whole.kind == "vector":
+        return element.size
+    number = stated.get("MatrixStride" if whole.kind == "matrix" else "ArrayStride", "")
+    if number.isdecimal():
+        return int(number)
+    is_laid_out = whole.kind == "matrix" and pointer.space in ("global", "constant")
+    return UNKNOWN if is_laid_out else padded_size(element)
 
 
 @lru_cache(CACHED)
