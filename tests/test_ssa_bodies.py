@@ -99,6 +99,7 @@ target triple = "spir64"
 declare i64 @_Z13get_global_idj(i32)
 declare i32 @_Z3minjj(i32, i32)
 declare i64 @_Z33__spirv_BuiltInGlobalInvocationIdi(i32)
+declare <2 x i32> @_Z24__spirv_ocl_vloadn_Rint2mPKii(i64, ptr, i32)
 declare void @helper()
 define void @k(ptr, i32, <2 x i32> %v) {
   BODY
@@ -134,6 +135,10 @@ LOCAL_ID = "ptr addrspace(1) @__spirv_BuiltInLocalInvocationId"
         ("%x = call i32 @llvm.nvvm.read.ptx.sreg.tid.y()", "llvm.nvvm.read.ptx.sreg.tid(1)"),
         ("%x = call <2 x i32> @llvm.ctpop.v2i32(<2 x i32> %v)", "llvm.ctpop(p2)"),
         ("call void @llvm.memcpy.p0.p0.i64(ptr %0, ptr null, i64 8, i1 false)", "copy(p0, 0, 8)"),
+        (
+            "%x = call <2 x i32> @_Z24__spirv_ocl_vloadn_Rint2mPKii(i64 1, ptr %0, i32 2)",
+            "vloadn(1, p0, 2)",
+        ),
         ("call void @helper()", "call()"),
         ('call void asm "", "r"(ptr %0)', "unknown(p0)"),
         (

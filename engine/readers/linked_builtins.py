@@ -16,6 +16,8 @@ SPIRV_BUILTIN: Final = "__spirv_BuiltIn"
 _MANGLED: Final = re.compile(r"_Z(\d{1,4})(.*)", re.DOTALL)
 _OVERLOADS: Final = re.compile(r"(?:\.(?:(?:nx)?v\d+)?(?:[if]\d+|bf16|p\d+\w*))+$")
 _WITH_DIMENSION: Final = re.compile(r"(llvm\..*)\.([xyz])|__spirv_(\w+)_([xyz])")
+_EXTENDED: Final = re.compile(r"__spirv_ocl_(\w+?)(?:_R[a-z]+\d*)?")
+"""An instruction of `OpenCL.std`, perhaps with the type of its result."""
 # Only the mangling tells whether these compare with a sign.
 _MIN_OR_MAX: Final = re.compile(r"_Z3(min|max)(?:([acsil])\2|([htjm])\3)")
 
@@ -70,6 +72,8 @@ def _builtin_name(symbol: str, is_opencl: bool) -> str | None:
         return f"llvm.{'s' if found[2] else 'u'}{found[1]}"
     mangled = _MANGLED.fullmatch(symbol)
     name = mangled[2][: int(mangled[1])] if mangled else symbol
+    if extended := _EXTENDED.fullmatch(name):
+        return extended[1]
     if name.startswith("__spirv_"):
         return name.removeprefix(SPIRV_BUILTIN)
     # OpenCL C overloads its built-ins, apart from `printf` and those that clang itself calls.

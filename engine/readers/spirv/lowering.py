@@ -61,7 +61,7 @@ _PURE: Final = re.compile(
     r"Op(?:F(?:Add|Sub|Mul|Div|Rem|Mod|Negate|Convert|Ord.*|Unord.*)|Convert.To.|SatConvert.*"
     r"|Bit(?:Field.*|Count|Reverse)|Is(?:Nan|Inf|Finite|Normal)|(?:Matrix|Vector)Times.*"
     r"|[SU]*Dot.*|.MulExtended|IAddCarry|ISubBorrow|OuterProduct|Transpose|QuantizeToF16|SignBitSet"
-    r"|Ordered|Unordered|LessOrGreater|PtrDiff|SizeOf|ArrayLength|Constant.*|SpecConstant.*)"
+    r"|Ordered|Unordered|LessOrGreater|PtrDiff|SizeOf|Constant.*|SpecConstant.*)"
 )
 _HINTS: Final = (
     "OpLoopMerge OpSelectionMerge OpLifetimeStart OpLifetimeStop OpAssumeTrueKHR".split()
