@@ -242,6 +242,15 @@ def test_a_module_without_an_entry_point_needs_linkage_unless_part_of_it_is_lost
     }
 
 
+def test_a_problem_that_loses_no_instruction_hides_no_missing_capability():
+    head = "OpCapability Shader\nOpMemoryModel Logical GLSL450\n%l = OpTypeInt 64 0\n"
+    write("twice.spvasm", f"{head}%l = OpTypeBool")
+    write("cut.spvasm", f'{head}OpEntryPoint GLCompute %gone "main"')
+    findings = kernvet.audit(".").findings
+    assert {Path(f.path).stem for f in findings if "Int64" in f.message} == {"cut", "twice"}
+    assert not any("Linkage" in f.message for f in findings)
+
+
 def test_garbled_modules_never_raise():
     chance = random.Random(3)
     for text in KERNEL, SHADER:

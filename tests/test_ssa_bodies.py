@@ -149,6 +149,13 @@ LOCAL_ID = "ptr addrspace(1) @__spirv_BuiltInLocalInvocationId"
             f"%x = load i64, ptr addrspace(1) getelementptr (i8, {LOCAL_ID}, i64 16)",
             "LocalInvocationId(2)",
         ),
+        (
+            f"%x = load <2 x i64>, ptr addrspace(1) getelementptr (i8, {LOCAL_ID}, i64 8)",
+            "compose(LocalInvocationId(1), LocalInvocationId(2))",
+        ),
+        (f"%x = load i128, {LOCAL_ID}", "load(&__spirv_BuiltInLocalInvocationId)"),
+        ("%x = add i32 %1, s0x0D", "add(p1, -3)"),
+        (f"call void @llvm.x{'.p1111' * 30}.w()", f"llvm.x{'.p1111' * 30}.w()"),
         ("store atomic i32 %1, ptr %0 seq_cst, align 4", "store atomic(p0, p1)"),
         ("%x = atomicrmw add ptr %0, i32 1 monotonic", "atomicrmw(p0, 1)"),
         (
@@ -162,11 +169,18 @@ def test_what_llvm_ir_lowers_to(text, expected):
     assert last_of(read("k.ll", LLVM.replace("BODY", text))) == expected
 
 
+def test_an_unreadable_instruction_may_use_all_that_it_names():
+    unit = read("k.ll", LLVM.replace("BODY", "store i32 %1 ptr addrspace(3) @t"))
+    assert len(unit.problems) == 1
+    assert shown(assert_well_formed(unit)[-2]) == "unknown(p1, &t)"
+
+
 SPIRV = """
 OpCapability Shader
 %glsl = OpExtInstImport "GLSL.std.450"
 OpMemoryModel Logical GLSL450
 OpName %buffer "buffer"
+OpName %x "x"
 OpDecorate %id BuiltIn LocalInvocationId
 OpDecorate %row ArrayStride 16
 OpDecorate %rows ArrayStride 64
@@ -191,6 +205,7 @@ OpMemberDecorate %block 1 Offset 32
 %to_int = OpTypePointer StorageBuffer %int
 %to_id = OpTypePointer Input %int3
 %to_lane = OpTypePointer Input %int
+%untyped = OpTypeUntypedPointerKHR Function
 %buffer = OpVariable %to_block StorageBuffer
 %id = OpVariable %to_id Input
 %type = OpTypeFunction %void %int %to_int
@@ -226,6 +241,14 @@ OpFunctionEnd
             "compose(p0, extract(compose(0, 0), 0), extract(compose(0, 0), 1))",
         ),
         ("%a = OpTeleportEXT %int %p\n%x = OpSNegate %int %a", "sub(0, unknown(p1))"),
+        ("%a = OpTeleportEXT %int %p\nOpReceiveEXT %a", "unknown(unknown(p1))"),
+        ("%x = OpUntypedVariableKHR %untyped Function %int %four", "store(&x, 4)"),
+        (
+            "%x = OpVectorShuffle %int2 %none %none 3 0xFFFFFFFF",
+            "compose(extract(compose(0, 0), 1), undefined())",
+        ),
+        ("%x = OpULessThanEqual %int %n %one", "ule(p0, 1)"),
+        ("%x = OpVectorInsertDynamic %int2 %none %four %n", "insert(compose(0, 0), p0, 4)"),
     ],
 )
 def test_what_spirv_lowers_to(text, expected):
@@ -237,6 +260,20 @@ def test_the_cases_of_a_switch_are_as_wide_as_its_selector():
     unit = read("k.spvasm", SPIRV.replace("BODY", text + "%d = OpLabel"))
     _, first, a, d = unit.bodies.body(unit.functions[0]).blocks
     assert (first.instructions[-1].detail, first.successors) == ([2**32 + 2, 3], [a, d, d])
+
+
+@pytest.mark.parametrize("text", ["OpKill", "OpAbortKHR %int %n"])
+def test_an_exit_ends_its_block(text):
+    unit = read("k.spvasm", SPIRV.replace("BODY\nOpReturn", text))
+    block = unit.bodies.body(unit.functions[0]).blocks[-1]
+    assert [i.opcode for i in block.instructions] == ["builtin", "unreachable"]
+
+
+def test_a_modulo_has_the_sign_of_its_divisor():
+    text = "%d = OpSNegate %int %four\n%x = OpSMod %int %n %d\nOpReturnValue %x"
+    unit = read("k.spvasm", SPIRV.replace("BODY\nOpReturn", text))
+    for n in range(-9, 10):
+        assert run(unit, unit.functions[0], [n, 0], bytearray()) % 2**32 == n % -4 % 2**32
 
 
 def test_each_occurrence_is_an_op():

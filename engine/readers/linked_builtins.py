@@ -14,7 +14,7 @@ SPIRV_BUILTIN: Final = "__spirv_BuiltIn"
 """How LLVM IR starts the name of a built-in variable, or of the function that reads it."""
 
 _MANGLED: Final = re.compile(r"_Z(\d{1,4})(.*)", re.DOTALL)
-_OVERLOADS: Final = re.compile(r"(?:\.(?:(?:nx)?v\d+)?(?:[if]\d+|bf16|p\d+\w*))+$")
+_OVERLOADS: Final = re.compile(r"(?:\.(?:(?:nx)?v\d+)?(?:[if]\d+|bf16|p\d\w*))+$")
 _WITH_DIMENSION: Final = re.compile(r"(llvm\..*)\.([xyz])|__spirv_(\w+)_([xyz])")
 _EXTENDED: Final = re.compile(r"__spirv_ocl_(\w+?)(?:_R[a-z]+\d*)?")
 """An instruction of `OpenCL.std`, perhaps with the type of its result."""

@@ -15,6 +15,7 @@ from kernvet.engine.ir.body import (
     Step,
     constant,
 )
+from kernvet.engine.ir.program import Variable
 from kernvet.engine.ir.types import UNKNOWN, UNKNOWN_TYPE, Type
 from kernvet.engine.readers.syntax import DEEPEST
 
@@ -35,7 +36,7 @@ class SsaBuilder(BodyBuilder):
     def __init__(self, param_types: Sequence[Type], param_names: Sequence[Hashable]) -> None:
         super().__init__(param_types)
         self.values = dict(zip(param_names, self.body.params, strict=True))
-        self.builtins: dict[Instruction, str] = {}
+        self._builtins: dict[Instruction, str] = {}
         """The addresses of SPIR-V's built-in variables, with their names."""
         self._entry = self.block
         self._awaited: dict[Hashable, Instruction] = {}
@@ -50,6 +51,9 @@ class SsaBuilder(BodyBuilder):
             found = Instruction(Opcode.UNKNOWN, (), type_, None)
             self.values[name] = self._awaited[name] = found
         return found
+
+    def is_defined(self, name: Hashable) -> bool:
+        return name in self.values and name not in self._awaited
 
     def define(self, name: Hashable) -> None:
         """Gives the last instruction a name."""
@@ -77,6 +81,7 @@ class SsaBuilder(BodyBuilder):
         self.body.blocks.append(self.block)
 
     def _abandon(self) -> None:
+        """Ends a block that has no terminator."""
         if self.is_open:
             self.op = None
             self.add(Opcode.UNKNOWN)
@@ -143,16 +148,15 @@ class SsaBuilder(BodyBuilder):
         self, left: Instruction, right: Instruction, picks: Sequence[int], type_: Type
     ) -> Instruction:
         """A pick that is out of range leaves its lane undefined."""
-        count = left.type.count or 0
-        parts = [
-            self.extract(left, (pick,))
-            if 0 <= pick < count
-            else self.extract(right, (pick - count,))
-            if 0 <= pick - count < (right.type.count or 0)
-            else self.add(Opcode.UNDEFINED, (), part_type(type_, 0))
-            for pick in picks
-        ]
-        return self.compose(parts, type_)
+
+        def lane(pick: int) -> Instruction:
+            for vector in left, right:
+                if 0 <= pick < (vector.type.count or 0):
+                    return self.extract(vector, (pick,))
+                pick -= vector.type.count or 0
+            return self.add(Opcode.UNDEFINED, (), part_type(type_, 0))
+
+        return self.compose([lane(pick) for pick in picks], type_)
 
     def offset(self, base: Instruction, index: Instruction, step: Step, type_: Type) -> Instruction:
         return self.add(Opcode.OFFSET, (base, index), type_, step)
@@ -184,22 +188,33 @@ class SsaBuilder(BodyBuilder):
                 pointee = pointee.element or UNKNOWN_TYPE
         return pointer
 
+    def address(self, variable: Variable, type_: Type, builtin: str | None) -> Instruction:
+        """Of a global. A built-in that is an array or a struct is left as plain memory."""
+        address = Instruction(Opcode.VARIABLE, (), type_, None, variable)
+        if builtin and variable.type.kind in ("bool", "int", "float", "vector"):
+            self._builtins[address] = builtin
+        return address
+
     def load(self, pointer: Instruction, type_: Type) -> Instruction:
         """Reading a built-in variable is asking for each of its dimensions."""
-        variable, moves = _root(pointer) if self.builtins else (pointer, [])
-        name = self.builtins.get(variable)
+        variable, moves = _root(pointer) if self._builtins else (pointer, [])
+        name = self._builtins.get(variable)
         if name is None:
             return self.add(Opcode.LOAD, (pointer,), type_)
         if variable.detail.type.kind != "vector":
             return self.add(Opcode.BUILTIN, (), type_, name)
         lane = part_type(variable.detail.type, 0)
-        if type_.kind == "vector":
-            dimensions = [constant(d, INDEX) for d in range(len(part_types(type_)))]
-            parts = [self.add(Opcode.BUILTIN, (d,), lane, name) for d in dimensions]
-            return self.compose(parts, type_)
-        return self.add(Opcode.BUILTIN, (self._dimension(moves, lane),), type_, name)
+        first = self._dimension(moves, lane)
+        if type_ == lane:
+            return self.add(Opcode.BUILTIN, (first,), type_, name)
+        if type_.kind != "vector" or type_.element != lane or first.opcode != Opcode.CONSTANT:
+            return self.add(Opcode.LOAD, (pointer,), type_)
+        dimensions = [constant(first.detail + n, INDEX) for n in range(len(part_types(type_)))]
+        parts = [self.add(Opcode.BUILTIN, (d,), lane, name) for d in dimensions]
+        return self.compose(parts, type_)
 
     def _dimension(self, moves: Sequence[Instruction], lane: Type) -> Instruction:
+        """The lane that these offsets lead to."""
         steps = [(move.args[1], move.detail.stride) for move in moves]
         variable = [(index, stride) for index, stride in steps if index.opcode != Opcode.CONSTANT]
         fixed = sum(i.detail * stride for i, stride in steps if i.opcode is Opcode.CONSTANT)
@@ -229,8 +244,8 @@ def integer(pattern: int, type_: Type) -> Instruction:
 def wrapped(pattern: int, type_: Type) -> int:
     """The value of these bits. An integer that states no sign has one, as when LLVM prints it."""
     bits = min(type_.bits or 64, 4096)
-    value = pattern & (1 << bits) - 1
-    is_negative = value >> bits - 1 and type_.kind == "int" and type_.signed is not False
+    value = pattern & ((1 << bits) - 1)
+    is_negative = value >> (bits - 1) and type_.kind == "int" and type_.signed is not False
     return value - (1 << bits) if is_negative else value
 
 

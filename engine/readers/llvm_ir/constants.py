@@ -19,7 +19,9 @@ def number(token: str, type_: Type) -> int | float | None:
         if type_.kind in ("int", "bool"):
             if token in _TRUTH:
                 return _TRUTH[token]
-            return int(token[1:], 16) if token[:3] in ("u0x", "s0x") else int(token)
+            value = int(token[1:], 16) if token[:3] in ("u0x", "s0x") else int(token)
+            # After `s0x`, the highest bit that is set is the sign.
+            return value - (1 << value.bit_length()) if token[0] == "s" and value else value
         if type_.kind == "float":
             if token.startswith("0xH"):
                 return float_value(int(token[3:], 16), 16)

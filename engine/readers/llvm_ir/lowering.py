@@ -71,8 +71,14 @@ class Lowering(SsaBuilder):
         return self.finish()
 
     def unreadable(self, statement: Statement, written: str | None) -> None:
-        names = [unquote(token) for token in tokenize(statement.text) if token[0] == "%"]
-        self.add(Opcode.UNKNOWN, [self.values[name] for name in names if name in self.values])
+        """Any earlier value or global variable that it names may be an operand."""
+        args = []
+        for token in tokenize(statement.text):
+            if token[0] == "%" and self.is_defined(unquote(token)):
+                args.append(self.values[unquote(token)])
+            elif variable := self.variable(token):
+                args.append(self.global_variable(variable, variable.pointer or UNKNOWN_TYPE))
+        self.add(Opcode.UNKNOWN, args)
         if written is not None:
             self.define(self.name(written))
 
@@ -107,8 +113,8 @@ class Lowering(SsaBuilder):
 
     def constant(self, type_: Type, tokens: Sequence[str]) -> Instruction:
         first = tokens[0]
-        if first[0] == "@" and isinstance(found := self.symbols.resolve(unquote(first)), Variable):
-            return self.address(found, type_)
+        if variable := self.variable(first):
+            return self.global_variable(variable, type_)
         if first in ("undef", "poison"):
             return self.add(Opcode.UNDEFINED, (), type_)
         if first in ("null", "zeroinitializer"):
@@ -123,11 +129,13 @@ class Lowering(SsaBuilder):
         parts = [self.value(each) for each in constants.parts(self.table, tokens)]
         return self.compose(parts * len(part_types(type_)) if first == "splat" else parts, type_)
 
-    def address(self, variable: Variable, type_: Type) -> Instruction:
-        address = Instruction(Opcode.VARIABLE, (), type_, None, variable)
-        if (variable.name or "").startswith(SPIRV_BUILTIN):
-            self.builtins[address] = str(variable.name).removeprefix(SPIRV_BUILTIN)
-        return address
+    def variable(self, token: str) -> Variable | None:
+        found = self.symbols.resolve(unquote(token)) if token[0] == "@" else None
+        return found if isinstance(found, Variable) else None
+
+    def global_variable(self, variable: Variable, pointer: Type) -> Instruction:
+        before, _, builtin = (variable.name or "").partition(SPIRV_BUILTIN)
+        return self.address(variable, pointer, None if before else builtin)
 
     def instruction(self, form: Form, args: Sequence[Instruction]) -> Instruction:
         """Gives its result, which is what it adds last."""

@@ -199,10 +199,8 @@ class ModuleReader:
         if form.calling_convention:
             self.call(form, function, self.lines.place(statement.start))
         elif form.allocated:
-            name, place = (
-                unquote(statement.name) if statement.name else None,
-                self.lines.place(statement.start),
-            )
+            name = unquote(statement.name) if statement.name else None
+            place = self.lines.place(statement.start)
             variable = definition.variables[statement] = Variable(
                 name, "alloca", form.allocated, form.results[0], self.module, function, place
             )

@@ -5,11 +5,9 @@ from functools import cached_property
 
 from kernvet.engine.ir.body import Body, BodyBuilder, Opcode
 from kernvet.engine.ir.program import Function, Op
-from kernvet.engine.ir.types import UNKNOWN_TYPE
 from kernvet.engine.readers.spirv.functions import STRUCTURAL, FunctionReader
 from kernvet.engine.readers.spirv.lowering import Lowering
 from kernvet.engine.readers.spirv.scope import Scope
-from kernvet.engine.readers.spirv.types import VOID
 
 
 class SpirvBodies:
@@ -52,8 +50,7 @@ class SpirvBodies:
         scope = self.scope
         words, shape = scope.instructions[index], scope.shapes[index]
         form, id_ = scope.form(words), words[shape.result_at] if shape.result_at else 0
-        result = scope.types.get(words[1], UNKNOWN_TYPE) if shape.is_value else VOID
-        results = () if result is VOID else (result,)
+        results = scope.result_types(words)
         operands = scope.operand_types([words[at] for at in form.ids])
         place = scope.place(index, id_)
         if form.name == "OpStore" and place.label:

@@ -9,7 +9,7 @@ from kernvet.engine.readers.spirv import types
 from kernvet.engine.readers.spirv.annotations import Annotations, text_of
 from kernvet.engine.readers.spirv.entry_points import EntryPoints
 from kernvet.engine.readers.spirv.forms import CACHED, form_of, shape_of
-from kernvet.engine.readers.spirv.scope import Scope
+from kernvet.engine.readers.spirv.scope import VARIABLES, Scope
 from kernvet.engine.spirv import capabilities
 from kernvet.engine.spirv.binary import Words, spelled
 from kernvet.engine.spirv.grammar import table, with_implied
@@ -105,7 +105,7 @@ class Declarations:
                 scope.integers[id_] = words[3] | (words[4] << 32 if words[4:] else 0)
         elif name == "OpConstantNull":
             scope.integers[id_] = 0
-        elif name in ("OpVariable", "OpUntypedVariableKHR"):
+        elif name in VARIABLES:
             scope.mentions[id_] = [part for part in words[4:] if part in scope.mentions]
             scope.variable(index, words, None)
         elif name.endswith(("ConstantComposite", "ConstantOp")):

@@ -8,7 +8,7 @@ from kernvet.engine.ir.program import Call, Function, Param
 from kernvet.engine.ir.types import UNKNOWN_TYPE
 from kernvet.engine.readers.spirv.annotations import names_and_attrs, values_of
 from kernvet.engine.readers.spirv.forms import CACHED, form_of, shape_of
-from kernvet.engine.readers.spirv.scope import EXTENDED, Scope
+from kernvet.engine.readers.spirv.scope import EXTENDED, VARIABLES, Scope
 from kernvet.engine.readers.spirv.types import VOID
 from kernvet.engine.spirv import capabilities
 from kernvet.engine.spirv.binary import Words, spelled
@@ -17,9 +17,8 @@ from kernvet.engine.spirv.capabilities import Need
 STRUCTURAL: Final = frozenset(
     {"OpLabel", "OpLine", "OpNoLine", "OpNop", "OpFunctionParameter", "OpFunction", "OpFunctionEnd"}
 )
-_VARIABLES: Final = ("OpVariable", "OpUntypedVariableKHR")
 _IMAGE_ACCESSES: Final = ("OpImageRead", "OpImageWrite", "OpImageSparseRead")
-_NOTABLE: Final = STRUCTURAL | {*_VARIABLES, *EXTENDED, *_IMAGE_ACCESSES, "OpFunctionCall"}
+_NOTABLE: Final = STRUCTURAL | {*VARIABLES, *EXTENDED, *_IMAGE_ACCESSES, "OpFunctionCall"}
 
 
 class FunctionReader:
@@ -82,7 +81,7 @@ class FunctionReader:
             if shape.is_value and words[1] not in types:
                 scope.type(words[1], index)
             ids = _plain_ids(words[0])
-            if ids and not scope.narrow:
+            if ids is not None and not scope.narrow:
                 used += words[ids]
             elif shape.name not in STRUCTURAL:
                 used += self.instruction(index, words)
@@ -110,7 +109,7 @@ class FunctionReader:
         scope, function = self.scope, self.function
         form = scope.form(words)
         ids = [words[at] for at in form.ids]
-        if form.name in _VARIABLES:
+        if form.name in VARIABLES:
             scope.variable(index, words, function)
             return ids
         if form.needs:
@@ -142,11 +141,10 @@ class FunctionReader:
         )
 
     def call(self, index: int, name: str | None, args: list[int]) -> Call:
-        scope, (_, type_id, id_, *_) = self.scope, self.scope.instructions[index]
+        scope, words = self.scope, self.scope.instructions[index]
         types = tuple(scope.type_of(arg) or UNKNOWN_TYPE for arg in args)
-        result = scope.types.get(type_id, UNKNOWN_TYPE)
-        results = () if result is VOID else (result,)
-        call = Call(name, scope.module, self.function, scope.place(index, id_), types, results)
+        place = scope.place(index, words[2])
+        call = Call(name, scope.module, self.function, place, types, scope.result_types(words))
         scope.unit.calls.append(call)
         return call
 

@@ -22,6 +22,9 @@ class Listing:
         self.unknown_names: Mapping[int, str] = {}
         self.problems: list[Problem] = []
 
+    def report_loss(self, message: str, place: Place) -> None:
+        self.problems.append(Problem(message, place, cause="lost-instructions"))
+
     def spelled(self, id_: int) -> str:
         return f"%{id_}"
 
@@ -45,7 +48,7 @@ class BinaryListing(Listing):
             if not self.instructions:
                 raise MalformedError("the binary is truncated: it ends after its header")
         except MalformedError as error:
-            self.problems.append(Problem(str(error), Place()))
+            self.report_loss(str(error), Place())
 
     @cached_property
     def _offsets(self) -> list[int]:
@@ -65,7 +68,8 @@ class TextListing(Listing):
         self.instructions, self.unknown_names = assembly.instructions, assembly.unknown_names
         self._ids = ["", *assembly.ids]
         self._starts, self._ends, self._lines = assembly.offsets, assembly.ends, Lines(text)
-        self.problems += [Problem(f.message, self._lines.place(f.offset)) for f in assembly.faults]
+        for fault in assembly.faults:
+            self.report_loss(fault.message, self._lines.place(fault.offset))
 
     def spelled(self, id_: int) -> str:
         return self._ids[id_] if 0 < id_ < len(self._ids) else f"%{id_}"

@@ -17,11 +17,12 @@ from kernvet.engine.readers.spirv.forms import (
     with_constants,
 )
 from kernvet.engine.readers.spirv.listing import Listing
-from kernvet.engine.readers.spirv.types import opaque
+from kernvet.engine.readers.spirv.types import VOID, opaque
 from kernvet.engine.spirv.binary import Words
 from kernvet.engine.spirv.capabilities import Need, of_narrow_use, of_narrow_variable
 
 MOST_PROBLEMS: Final = 20
+VARIABLES: Final = ("OpVariable", "OpUntypedVariableKHR")
 EXTENDED: Final = ("OpExtInst", "OpExtInstWithForwardRefsKHR")
 
 
@@ -102,6 +103,10 @@ class Scope:
         if words is None:
             return UNKNOWN_TYPE
         return self.types.get(words[1], UNKNOWN_TYPE) if shape_of(words[0]).is_value else None
+
+    def result_types(self, words: Words) -> tuple[Type, ...]:
+        result = self.types.get(words[1], UNKNOWN_TYPE) if shape_of(words[0]).is_value else VOID
+        return () if result is VOID else (result,)
 
     def operand_types(self, ids: Iterable[int]) -> tuple[Type, ...]:
         return tuple(filter(None, map(self.type_of, ids)))
