@@ -304,11 +304,23 @@ rules:
     help: Give it the memory operand Aligned, with a power of two that divides every address it can have.
 
   missing-capability:
-    for: r in requirements
-    require: any(c in r.module.capabilities for c in r.capabilities)
-    message: >-
-      {r.what} needs {"the capability" if len(r.capabilities) == 1 else "one of the capabilities"}
-      {join(r.capabilities)}, which the module does not declare
+    cases:
+      use:
+        for: r in requirements
+        where: not may_have_lost_capabilities(r.module)
+        require: any(c in r.module.capabilities for c in r.capabilities)
+        message: >-
+          {r.what} needs {"the capability" if len(r.capabilities) == 1 else "one of the capabilities"}
+          {join(r.capabilities)}, which the module does not declare
+      no-entry-point:
+        for: m in modules
+        where: >-
+          m.file.format == "spirv" and not any(p.file == m.file for p in problems)
+          and all(f.execution_model is None for f in m.functions)
+        require: any(c in m.capabilities for c in ["Linkage", "GraphARM"])
+        message: >-
+          a module without an entry point needs one of the capabilities Linkage, GraphARM, which
+          the module does not declare
     help: Declare it with OpCapability, or in the `requires` of the spirv.module.
 
   arg-metadata-shape:

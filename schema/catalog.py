@@ -302,7 +302,9 @@ _PROBLEM = {
     "message": Field(TEXT, "What went wrong."),
     "function": _IN_FUNCTION,
     "param": Field(optional(row("param")), "The parameter that it is about.", "param_id"),
-    "cause": Field(optional(word("cause")), "`undefined-name` or `missing-header`, if it is one."),
+    "cause": Field(
+        optional(word("cause")), "`undefined-name`, `missing-header` or `lost-instructions`."
+    ),
     "subject": Field(optional(TEXT), "That name or header."),
     **_PLACE,
 }

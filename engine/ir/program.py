@@ -168,7 +168,7 @@ class Problem:
     function: Function | None = None
     param: Param | None = None
     cause: str | None = None
-    """What the file lacks, if the reader can tell: `undefined-name` or `missing-header`."""
+    """What the file lacks, if known: `undefined-name`, `missing-header` or `lost-instructions`."""
     subject: str | None = None
     """That name or header."""
 

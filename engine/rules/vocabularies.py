@@ -14,7 +14,7 @@ _FROM_GRAMMAR = {
 }
 _OWN: dict[str, Collection[str]] = {
     "access": ("read_only", "write_only", "read_write"),
-    "cause": ("undefined-name", "missing-header"),
+    "cause": ("undefined-name", "missing-header", "lost-instructions"),
     "environment": ("target_env", "requires"),
     "format": ("mlir", "cir", "opencl-c", "llvm-ir", "spirv"),
     "kind": (
