@@ -403,8 +403,8 @@ _PROBLEM = {
     "param": Field(optional(row("param")), "The parameter that it is about.", "param_id"),
     "cause": Field(
         optional(word("cause")),
-        "`undefined-name`, `missing-header`, `missing-feature`, `newer-version`, `skipped-kernel` "
-        "or `unsupported-language`.",
+        "`undefined-name`, `missing-header`, `missing-feature`, `newer-version`, `skipped-kernel`, "
+        "`lost-instructions` or `unsupported-language`.",
     ),
     "subject": Field(optional(TEXT), "That name, header, feature, version, kernel or language."),
     "device": Field(optional(TEXT), "The profile under which it arises."),

@@ -172,8 +172,7 @@ class Problem:
     function: Function | None = None
     param: Param | None = None
     cause: str | None = None
-    """What the file lacks, if the reader can tell: `undefined-name` or `missing-header`. Or why
-    this reading does not show it: `missing-feature`, `newer-version` or `skipped-kernel`."""
+    """What kind of problem it is, if the reader can tell. The catalog lists the causes."""
     subject: str | None = None
     """That name or header; what the device lacks, the version, or the kernel."""
     device: str | None = None

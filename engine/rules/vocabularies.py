@@ -20,7 +20,7 @@ _OWN: dict[str, Collection[str]] = {
     "access": ("read_only", "write_only", "read_write"),
     "cause": (
         "undefined-name missing-header missing-feature newer-version skipped-kernel "
-        "unsupported-language"
+        "lost-instructions unsupported-language"
     ).split(),
     "dimension": ("x", "y", "z"),
     "environment": ("target_env", "requires"),
