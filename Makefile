@@ -29,7 +29,7 @@ lint: .venv/installed
 		kernvet/__init__.py kernvet/cli.py kernvet/engine kernvet/schema kernvet/migrations
 
 docs: .venv/installed
-	$(BIN)/python -m kernvet.engine.authoring.references docs
+	$(BIN)/python -m kernvet.engine.commands.rules.references docs
 
 bench: .venv/installed
 	$(BIN)/python benchmarks/run.py $(CORPUS)

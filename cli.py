@@ -7,9 +7,9 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import partial, reduce, wraps
 from pathlib import Path
-from typing import Any, TypeVar, Unpack
+from typing import Any, TypeVar, Unpack, cast
 
 import click
 
@@ -17,7 +17,7 @@ import kernvet
 from kernvet.engine import reports
 from kernvet.engine.findings import SEVERITIES
 from kernvet.engine.output import write_file
-from kernvet.engine.project import OptionKeywords, Options, locate
+from kernvet.engine.project import OptionKeywords
 from kernvet.engine.reports import kernels as kernel_formats
 from kernvet.engine.reports.progress import progress_bar
 from kernvet.engine.reports.terminal import PLAIN, Terminal, harmless
@@ -66,9 +66,8 @@ def reads_kernels(command: Command) -> Command:
             "--std", multiple=True, metavar="CLx.y", help="A version of OpenCL C to read under."
         ),
     ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+    noting = wraps(command)(partial(command, notify=note))
+    return reduce(lambda inner, option: option(inner), reversed(options), cast(Command, noting))
 
 
 def note(message: str) -> None:
@@ -91,10 +90,8 @@ def protect(
 ) -> None:
     """Refuse an output that would replace an input."""
     if output:
-        from kernvet.engine.jobs.destinations import check_output
-
-        project = locate(paths or [Path()], Options(**options))
-        check_output(output, project, others=others, makes=[makes])
+        in_use = filter(None, others)
+        kernvet.check_output(output, paths or [Path()], others=in_use, makes=makes, **options)
 
 
 def listed(_context: click.Context, _option: click.Parameter, values: Sequence[str]) -> list[str]:
@@ -207,26 +204,19 @@ def audit(
     **options: Unpack[OptionKeywords],
 ) -> None:
     """Check files and folders against the rules."""
-    from kernvet.engine.review import baselines
-
     if baseline and write_baseline:
         raise click.UsageError("--write-baseline accepts all findings; leave out --baseline")
     protect(output, paths, options, baseline, write_baseline)
-    protect(write_baseline, paths, options)
-    known = baselines.load_baseline(baseline) if baseline else None
     with progress_bar(sys.stderr) as options["progress"]:
         report = kernvet.audit(
             paths or [Path()],
             select=select,
             ignore=ignore,
             inventory=format_ == "html",
-            later_errors=bool(baseline or write_baseline),
+            baseline=baseline,
+            write_baseline=write_baseline,
             **options,
         )
-    if write_baseline:
-        known = baselines.write_baseline(report, write_baseline)
-    if known is not None:
-        report = baselines.without_known(report, known)
     publish(report, format_, output, undecided or "undecided" in fail_on)
     if not write_baseline:
         conclude(report, fail_on)
@@ -269,13 +259,9 @@ def kernels(
     paths: Sequence[Path], format_: str, output: Path | None, **options: Unpack[OptionKeywords]
 ) -> None:
     """List the kernels with their argument metadata."""
-    from kernvet.engine.jobs.signatures import list_kernels
-
     protect(output, paths, options, makes={"llvm": ".ll", "cir": ".cir"}.get(format_, ""))
-    listing = list_kernels(locate(paths or [Path()], Options(**options)))
-    deliver(kernel_formats.render(format_, listing.kernels).encode(), output)
-    if warning := listing.warning():
-        note(warning)
+    signatures = kernvet.kernels(paths or [Path()], **options)
+    deliver(kernel_formats.render(format_, signatures).encode(), output)
 
 
 @commands.command("map")
@@ -284,13 +270,8 @@ def kernels(
 @reads_kernels
 def map_(file: Path, output: Path | None, **options: Unpack[OptionKeywords]) -> None:
     """Replace an MLIR file's memory spaces by storage classes."""
-    from kernvet.engine.jobs.mapping import map_file
-
     protect(output, [file], options, makes=".mlir")
-    mapped = map_file(locate(file, Options(**options)))
-    if mapped.assumed_target:
-        note("note: no target is stated, so Vulkan is assumed; --target chooses")
-    deliver(mapped.data, output)
+    deliver(kernvet.map_spaces(file, **options), output)
 
 
 @commands.command()
@@ -302,16 +283,12 @@ def emit(
     paths: Sequence[Path], output: Path, module: str | None, **options: Unpack[OptionKeywords]
 ) -> None:
     """Compile each GPU module to SPIR-V."""
-    from kernvet.engine.jobs.emission import emit_modules, is_folder, only_binary, write_binaries
-
     protect(output, paths, options, makes=".spv")
-    emitted = emit_modules(locate(paths, Options(**options)), module)
-    if any(each.is_target_assumed for each in emitted):
-        note("note: no target is stated, so OpenCL is assumed; --target chooses")
-    if is_folder(output):
-        write_binaries(emitted, output)
+    if output.is_dir() or not (output.suffix or output.exists() or str(output) == "-"):
+        kernvet.emit(paths, module=module, folder=output, **options)
     else:
-        deliver(only_binary(emitted).data, output)
+        [binary] = kernvet.emit(paths, module=module, one=True, **options)
+        deliver(binary.data, output)
 
 
 DEVICE = click.option(
@@ -360,8 +337,6 @@ def run(
     **options: Unpack[OptionKeywords],
 ) -> None:
     """Launch a kernel on an OpenCL device, or run a whole MLIR program."""
-    from kernvet.engine.runtime.files import load_argument, save_arrays
-
     if kernel is None:
         if module or grid or block or args or shared_memory or out:
             raise click.UsageError("these options are for one launch: name it with --kernel")
@@ -380,13 +355,13 @@ def run(
     if entry or not (grid and block):
         raise click.UsageError("--kernel needs --grid and --block, and takes no --entry")
     protect(out, [file], options, *map(Path, args))
-    values = [load_argument(arg) for arg in args]
+    values = [kernvet.load_argument(arg) for arg in args]
     built = kernvet.build(
         file, kernel, module=module, spirv_modules=spirv_modules, device=device, **options
     )
     launched = built(*values, grid=grid, block=block, shared_memory=shared_memory or 0)
     if out:
-        save_arrays(launched.arrays, out, args)
+        kernvet.save_arrays(launched.arrays, out, args)
     click.echo(launched.summary())
 
 
@@ -395,11 +370,9 @@ def run(
 @DEVICE
 def devices(export: Path | None, device: str | None) -> None:
     """List the OpenCL devices."""
-    from kernvet.engine.jobs.destinations import check_output
-    from kernvet.engine.jobs.device_reports import device_list, device_profile
-
-    check_output(export)
-    deliver((device_profile(device) if export else device_list(device)).encode(), export)
+    if export:
+        kernvet.check_output(export)
+    deliver(kernvet.devices(device, as_profile=bool(export)).encode(), export)
 
 
 @commands.command()
@@ -420,10 +393,10 @@ def query(
     **options: Unpack[OptionKeywords],
 ) -> None:
     """Try an expression, such as '(k.name, len(k.params)) for k in kernels'."""
-    from kernvet.engine.authoring import queries, tables
+    from kernvet.engine.reports import tables
 
     protect(output, paths, options)
-    answer = queries.answer(locate(paths or [Path()], Options(**options)), expression, sql)
+    answer = kernvet.table(expression, paths or [Path()], sql=sql, **options)
     if undecided:
         answer.rows, answer.undecided = answer.undecided, []
     deliver(tables.render(format_, answer).encode(), output)
@@ -437,11 +410,8 @@ def query(
 @reads_kernels
 def init(folder: Path, force: bool, **options: Unpack[OptionKeywords]) -> None:
     """Audit a folder once, and write a first kernvet.yaml for it."""
-    from kernvet.engine.authoring.starter import starter
-
-    made = starter(folder, Options(**options), force)
-    deliver(made.text.encode(), made.path)
-    note(f"{made.summary}\nWrote {folder / made.path.name}.")
+    written = kernvet.init(folder, force=force, **options)
+    note(f"Wrote {folder / written.name}.")
 
 
 @commands.group()
@@ -454,9 +424,7 @@ def rules() -> None:
 @reads_kernels
 def list_(format_: str, **options: Unpack[OptionKeywords]) -> None:
     """List the rules that apply here."""
-    from kernvet.engine.authoring.listing import list_rules
-
-    click.echo(list_rules(locate(Path(), Options(**options)), format_), nl=False)
+    click.echo(kernvet.rules.listing(format_, **options), nl=False)
 
 
 @rules.command()
@@ -465,9 +433,7 @@ def list_(format_: str, **options: Unpack[OptionKeywords]) -> None:
 @reads_kernels
 def show(name: str, sql: bool, **options: Unpack[OptionKeywords]) -> None:
     """Show a rule, definition or mapping, with all that it uses."""
-    from kernvet.engine.authoring import listing
-
-    click.echo(listing.show(locate(Path(), Options(**options)), name, sql), nl=False)
+    click.echo(kernvet.rules.show(name, sql=sql, **options), nl=False)
 
 
 @rules.command()
@@ -475,10 +441,8 @@ def show(name: str, sql: bool, **options: Unpack[OptionKeywords]) -> None:
 @reads_kernels
 def check(file: Path | None, **options: Unpack[OptionKeywords]) -> None:
     """Report all mistakes of a rules file. It reads no kernel."""
-    from kernvet.engine.authoring.listing import check_summary
-
     options["rules"] = file or options["rules"]
-    click.echo(check_summary(locate(Path(), Options(**options))), nl=False)
+    click.echo(kernvet.rules.check(**options), nl=False)
 
 
 @rules.command()
@@ -489,9 +453,7 @@ def check(file: Path | None, **options: Unpack[OptionKeywords]) -> None:
 @reads_kernels
 def test(paths: Sequence[Path], select: list[str], **options: Unpack[OptionKeywords]) -> None:
     """Compare findings with the samples' `kernvet-expect: RULE` comments."""
-    from kernvet.engine.authoring.samples import run_samples
-
-    outcome = run_samples(locate(paths or [Path()], Options(**options)), select)
+    outcome = kernvet.rules.test(paths or [Path()], select=select, **options)
     click.echo(outcome.text(), nl=False)
     if outcome.failures:
         sys.exit(FOUND_FAULTS)
@@ -509,17 +471,13 @@ def explain(
 
     PATHS are read too, for a rule that looks across files.
     """
-    from kernvet.engine.authoring import explanation
-
-    click.echo(explanation.explain(rule, place, paths, Options(**options)), nl=False)
+    click.echo(kernvet.rules.explain(rule, place, paths, **options), nl=False)
 
 
 @rules.command()
 def schema() -> None:
     """Print a JSON Schema of rules files, for editors."""
-    from kernvet.engine.authoring.json_schema import rules_schema
-
-    click.echo(rules_schema(), nl=False)
+    click.echo(kernvet.rules.schema(), nl=False)
 
 
 def main() -> None:

@@ -9,14 +9,15 @@ from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[1]
 _MAKES_ROWS = (
+    "engine/analysis",
     "engine/ir",
-    "engine/pipeline",
     "engine/readers",
     "engine/spirv",
     "engine/store",
+    "engine/workspace",
     "schema",
 )
-_MAKES_FINDINGS = "engine/jobs", "engine/review", "engine/rules"
+_MAKES_FINDINGS = "engine/commands", "engine/rules"
 
 
 def digest(*parts: object, data: bytes = b"") -> str:

@@ -41,6 +41,8 @@ class Options:
     """Device profiles, by file or built-in name, beside those of the rules file."""
     progress: Callable[[str, int, int], None] | None = None
     """Is told a stage's name, the steps done and all its steps."""
+    notify: Callable[[str], None] | None = None
+    """Is told what a person should know beside the result, such as an assumed target."""
     include: Sequence[PathLike] = ()
     """Folders with headers for OpenCL C."""
     define: Sequence[str] = ()
@@ -63,6 +65,7 @@ class OptionKeywords(TypedDict, total=False):
     target: str | None
     jobs: int | None
     progress: Callable[[str, int, int], None] | None
+    notify: Callable[[str], None] | None
     scheduler: str | None
     profiles: Sequence[PathLike]
     include: Sequence[PathLike]
@@ -79,6 +82,10 @@ class Project:
     root: Path
     """Where `file.path` and the patterns of the rules file start."""
     database: str | Path
+
+    def notify(self, message: str) -> None:
+        if self.options.notify:
+            self.options.notify(message)
 
 
 def locate(paths: PathLike | Iterable[PathLike], options: Options) -> Project:

@@ -5,8 +5,8 @@ import pytest
 from samples import launcher, outcome
 
 from kernvet import Finding, Location
-from kernvet.engine.review.fingerprints import digest
-from kernvet.engine.review.wording import lasting_message
+from kernvet.engine.reports.fingerprints import digest
+from kernvet.engine.reports.wording import lasting_message
 from support import cli, write
 
 

@@ -74,7 +74,7 @@ def test_audits_at_once_on_a_new_database_all_succeed(db):
         faulty(f"{name % 3}/{name}.mlir", extent=name + 1, functions=20)
     folders = {".": 60, "./": 60, "0": 20, "1": 20}
     gate = (
-        "import sys, kernvet.cli, kernvet.engine.pipeline.session; "
+        "import sys, kernvet.cli, kernvet.engine.workspace.session; "
         "print(flush=True); sys.stdin.read()"
     )
     audits = [

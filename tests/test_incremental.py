@@ -9,9 +9,10 @@ from store_support import faulty, on_both_databases, sql, start, units_read
 
 import kernvet
 from kernvet.engine import readers
-from kernvet.engine.pipeline import inputs, snapshot
-from kernvet.engine.pipeline.reporting import report_of
-from kernvet.engine.pipeline.session import Request, Session, load_plans, open_session
+from kernvet.engine.workspace import inputs
+from kernvet.engine.workspace import snapshot
+from kernvet.engine.commands.audit.reporting import report_of
+from kernvet.engine.workspace.session import Request, Session, load_plans, open_session
 from kernvet.engine.project import Options, locate
 from kernvet.engine.store import audits
 from kernvet.schema.tables import tables_of

@@ -12,8 +12,8 @@ import pytest
 from random_rules import FORMS, MAPPINGS, Expressions, mlir
 from reference_evaluator import UNKNOWN, Reference, parsed
 
-from kernvet.engine.pipeline.reporting import report_of
-from kernvet.engine.pipeline.session import Request, load_plans, open_session
+from kernvet.engine.commands.audit.reporting import report_of
+from kernvet.engine.workspace.session import Request, load_plans, open_session
 from kernvet.engine.project import Options, locate
 from support import write
 

@@ -7,8 +7,8 @@ from postgres_server import PASSWORD, new_database
 from store_support import faulty, sql, units_read
 
 import kernvet
-from kernvet.engine.pipeline.reporting import report_of
-from kernvet.engine.pipeline.session import Request, load_plans, open_session
+from kernvet.engine.commands.audit.reporting import report_of
+from kernvet.engine.workspace.session import Request, load_plans, open_session
 from kernvet.engine.project import Options, locate
 from support import CASES, cli, corpus, found
 

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 import kernvet
-from kernvet.engine.authoring.references import pages
+from kernvet.engine.commands.rules.references import pages
 from kernvet.engine.rules.functions import FUNCTIONS, METHODS
 from kernvet.engine.rules.loading import RULE_KEYS, SECTIONS
 from support import CHECKOUT, cli, write
@@ -42,5 +42,5 @@ def test_the_reference_names_all_keys_and_functions():
 
 def test_generated_pages_are_up_to_date():
     for name, text in pages().items():
-        hint = "run: python -m kernvet.engine.authoring.references docs"
+        hint = "run: python -m kernvet.engine.commands.rules.references docs"
         assert (DOCS / name).read_text() == text, hint

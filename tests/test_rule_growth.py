@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 
 import kernvet
-from kernvet.engine.pipeline import session
+from kernvet.engine.workspace import session
 from kernvet.engine.rules.limits import Clock
 from kernvet.engine.store import sqlite
 from support import write

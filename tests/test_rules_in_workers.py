@@ -8,7 +8,7 @@ import pytest
 from store_support import faulty, on_both_databases
 
 import kernvet
-from kernvet.engine.pipeline.session import Session, load_plans
+from kernvet.engine.workspace.session import Session, load_plans
 from kernvet.engine.project import Options, locate
 from support import write
 

@@ -11,8 +11,8 @@ from store_support import faulty, on_both_databases, start, units_read, wait_unt
 
 import kernvet
 from kernvet.engine import limits, readers
-from kernvet.engine.executors import Lost
-from kernvet.engine.executors.local import LocalExecutor
+from kernvet.engine.workspace.executors import Lost
+from kernvet.engine.workspace.executors.local import LocalExecutor
 from support import found, write
 
 

@@ -1,4 +1,4 @@
-"""One module a report format. Each has `render(report) -> str`, and knows no SQL."""
+"""What becomes of findings: suppressions, baselines, and a module with `render` for each format."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,8 +19,8 @@ def render(
     module = import_module(f"{__name__}.{format_}")
     is_for_people = format_ in ("text", "concise")
     if is_for_people and undecided:
-        doubts = [replace(row, severity="undecided") for row in report.undecided]
-        report = replace(report, findings=sorted([*report.findings, *doubts], key=Finding.sort_key))
+        rows = [replace(row, severity="undecided") for row in report.undecided]
+        report = replace(report, findings=sorted([*report.findings, *rows], key=Finding.sort_key))
     rendered: str = module.render(report, terminal) if is_for_people else module.render(report)
     return rendered
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from kernvet.engine.findings import Comparison, Finding, Location, Report
-from kernvet.engine.review.fingerprints import fingerprints
+from kernvet.engine.reports.fingerprints import fingerprints
 
 
 def render(report: Report) -> str:

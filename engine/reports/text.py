@@ -20,7 +20,7 @@ from kernvet.engine.reports.summary import (
     what_was_read,
 )
 from kernvet.engine.reports.terminal import PLAIN, Terminal
-from kernvet.engine.review.excerpts import Excerpt, Excerpts
+from kernvet.engine.reports.excerpts import Excerpt, Excerpts
 
 _LONG_REPORT = 100
 _FULL_PER_RULE = 5

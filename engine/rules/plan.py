@@ -116,7 +116,8 @@ class Rule(Struct, array_like=True):
     summary: RuleSummary
     checks: list[Check]
     """None if it is off."""
-    needs_devices: bool
+    device_checks: int
+    """How many of those have no rows without a profile."""
 
 
 class Plan(Struct):

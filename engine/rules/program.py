@@ -38,9 +38,9 @@ class Rule:
         return RuleSummary(self.id, severity, " ".join(dict.fromkeys(helps)) or None)
 
     @property
-    def needs_devices(self) -> bool:
-        """Whether it has no rows at all without a profile."""
-        return all(
+    def device_checks(self) -> int:
+        """How many of its checks have no rows at all without a profile."""
+        return sum(
             any(isinstance(c.node, AllRows) and c.node.row == "device" for c in check.clauses)
             for check in self.checks.values()
             if not check.is_off

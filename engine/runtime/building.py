@@ -66,7 +66,7 @@ def _acceptable(device: Device, code: KernelCode) -> _Form:
     if isinstance(program, SourceText):
         return _Form("OpenCL C", program, name)
     instructions = decode(program)
-    limits.check_features(device, name, instructions)
+    limits.check_features(device, code, instructions)
     if device.spirv_versions:
         limits.check_version(device, name, program)
         # Drivers read only the host's byte order.

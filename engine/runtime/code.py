@@ -1,6 +1,7 @@
 """What the runtime is handed. Importing it loads neither NumPy nor OpenCL."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ class KernelCode:
     interface: "KernelInterface"
     program: bytes | SourceText
     """Bytes are SPIR-V."""
+    extensions: Mapping[str, str] = field(default_factory=dict, compare=False, kw_only=True)
+    """By SPIR-V capability, what a device needs for it."""
 
 
 @dataclass(frozen=True, slots=True)

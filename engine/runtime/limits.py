@@ -3,30 +3,25 @@
 from collections.abc import Sequence
 from math import prod
 from numbers import Integral
-from typing import Final
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.ir.interface import KernelInterface
+from kernvet.engine.runtime.code import KernelCode
 from kernvet.engine.runtime.devices import Device
 from kernvet.engine.spirv.binary import Instruction, words_of
 
-_FEATURES: Final = {
-    "Float64": ("computes with 64-bit floats", "cl_khr_fp64"),
-    "Float16": ("computes with 16-bit floats", "cl_khr_fp16"),
-    "Int64Atomics": ("has 64-bit atomics", "cl_khr_int64_base_atomics"),
-    "AtomicFloat32AddEXT": ("has floating-point atomics", "cl_ext_float_atomics"),
-    "AtomicFloat64AddEXT": ("has floating-point atomics", "cl_ext_float_atomics"),
-}
 
-
-def check_features(device: Device, name: str, instructions: Sequence[Instruction]) -> None:
+def check_features(device: Device, code: KernelCode, instructions: Sequence[Instruction]) -> None:
+    name = code.interface.name
     for instruction in instructions:
-        capability = instruction.operands[0] if instruction.name == "OpCapability" else ""
+        capability = str(instruction.operands[0]) if instruction.name == "OpCapability" else ""
         # The translation computes with 16-bit floats on any device.
-        if capability in _FEATURES and (device.spirv_versions or capability != "Float16"):
-            use, extension = _FEATURES[str(capability)]
-            if extension not in device.extensions:
-                raise KernvetError(f"{name} {use}, but {device} lacks {extension}")
+        is_emulated = capability == "Float16" and not device.spirv_versions
+        extension = None if is_emulated else code.extensions.get(capability)
+        if extension and extension not in device.extensions:
+            raise KernvetError(
+                f"{name} needs the capability {capability}, but {device} lacks {extension}"
+            )
         if instruction.name == "OpMemoryModel":
             model, bits = instruction.operands[0], device.handle.address_bits
             if model != f"Physical{bits}":

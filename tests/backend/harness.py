@@ -5,9 +5,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from kernvet.engine.jobs import gpu_modules
-from kernvet.engine.jobs.emission import refuse_errors
-from kernvet.engine.pipeline.session import Request, load_plans, open_session
+from kernvet.engine.commands import gpu_modules
+from kernvet.engine.commands.emit import refuse_errors
+from kernvet.engine.workspace.session import Request, load_plans, open_session
 from kernvet.engine.project import Options, locate
 from support import assert_valid_spirv, call, missing, write
 

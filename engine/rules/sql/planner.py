@@ -34,7 +34,7 @@ class Planner:
             for case, check in rule.checks.items()
             if not check.is_off
         ]
-        self.plan.rules[rule.id] = plan.Rule(rule.summary, checks, rule.needs_devices)
+        self.plan.rules[rule.id] = plan.Rule(rule.summary, checks, rule.device_checks)
 
     def add_query(self, name: str, query: Query) -> None:
         lowering, in_file = self._lowering, stays_in_file(query.clauses, query)

@@ -1,0 +1,1 @@
+"""One module or package a command, from a project to its result. The API calls these."""

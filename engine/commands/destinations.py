@@ -1,0 +1,107 @@
+"""Refuses, before any work, an output that would replace something that kernvet reads."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from kernvet.engine.errors import KernvetError
+from kernvet.engine.output import is_stream
+from kernvet.engine.workspace.builds import Builds
+from kernvet.engine.workspace.discovery import find_files
+from kernvet.engine.workspace.inputs import content_of
+from kernvet.engine.project import Project
+from kernvet.engine.readers import FORMATS, unsupported
+from kernvet.engine.rules.loading import load_rules
+from kernvet.engine.trust import SOURCE_SUFFIXES
+
+_KINDS = {
+    **dict.fromkeys((*FORMATS, *unsupported.LANGUAGES, *SOURCE_SUFFIXES, ".py"), "a source file"),
+    **dict.fromkeys((".yaml", ".yml"), "a rules file or a profile"),
+}
+_DATABASE_PARTS = ("", "-wal", "-shm", "-journal", "/kernvet.sqlite", "/stamp")
+_GENERATOR = slice(8, 12)
+_INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n\0]+)', re.MULTILINE)
+
+
+def check_output(
+    output: Path | None,
+    project: Project | None = None,
+    *,
+    others: Sequence[Path | None] = (),
+    makes: Collection[str] = (),
+) -> None:
+    """`others` are more files that the command uses, and `makes` the extensions of what it writes.
+
+    A file with such an extension may be an earlier output, so it is kept only if it is an input.
+    """
+    if output is None or str(output) == "-" or is_stream(output):
+        return
+    named = [*filter(None, others), *(_named_inputs(project) if project else ())]
+    if any(_is_same(output, path) for path in named):
+        kind: str | None = "in use by this command"
+    else:
+        kind = _kind(output, project, makes) if os.path.isfile(output) else None  # noqa: PTH113
+    if kind:
+        raise KernvetError(f"{output} is {kind} and would be overwritten; choose another name")
+
+
+def _kind(output: Path, project: Project | None, makes: Collection[str]) -> str | None:
+    target = output.resolve()
+    for extension in output.suffix.lower(), target.suffix.lower():
+        if extension in _KINDS and extension not in makes:
+            return _KINDS[extension]
+    header = _header(target)
+    if header.startswith(b"SQLite format 3\0"):
+        return "a database"
+    # Emitting a folder also audits what was emitted into it before. Those name no generator.
+    is_rebuilt = target.suffix == ".spv" and header[_GENERATOR] == bytes(4)
+    if project and not is_rebuilt and any(_is_same(output, path) for path in _inputs(project)):
+        return "an input"
+    return None
+
+
+def _header(path: Path) -> bytes:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(16)
+    return b""
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other) and not one.is_dir()
+    except OSError:
+        return os.path.realpath(one) == os.path.realpath(other)
+
+
+def _named_inputs(project: Project) -> Iterator[Path]:
+    yield from project.paths
+    yield from filter(None, [project.rules_path])
+    yield from filter(os.path.lexists, map(Path, project.options.profiles))
+    yield from (Path(f"{project.database}{part}") for part in _DATABASE_PARTS)
+
+
+def _inputs(project: Project) -> Iterator[Path]:
+    """A header may have any name, so the lines that include one are followed."""
+    ruleset = load_rules(project.rules_path, project.options.profiles)
+    yield from ruleset.files
+    builds = Builds(project, ruleset.sources, preludes_are_optional=True)
+    seen: set[tuple[Path, Sequence[str]]] = set()
+    for path, format_ in find_files(project.paths, project.root, ruleset.exclude).items():
+        yield path
+        for build in builds.of(path, format_) if format_ == "opencl-c" else ():
+            pending = [path, *map(Path, build.prelude)]
+            while pending:
+                if (key := (file := pending.pop().resolve(), build.include)) not in seen:
+                    seen.add(key)
+                    yield file
+                    pending += _headers(file, build.include)
+
+
+def _headers(file: Path, include: Sequence[str]) -> list[Path]:
+    content = content_of(file)
+    names = _INCLUDE.findall(content) if isinstance(content, bytes) else []
+    folders = file.parent, *map(Path, include)
+    places = (folder / os.fsdecode(name) for name in names for folder in folders)
+    return list(filter(os.path.isfile, places))

@@ -1,0 +1,69 @@
+"""`kernvet init`: a first `kernvet.yaml`, with stubs for what an audit of the folder lacked."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from kernvet.engine.commands.init.source_stubs import source_stubs
+from kernvet.engine.errors import KernvetError
+from kernvet.engine.findings import Report
+from kernvet.engine.output import write_file
+from kernvet.engine.paths import absolute, shown_path
+from kernvet.engine.commands.audit.reporting import COUNTS, report_of
+from kernvet.engine.workspace.session import Request, load_plans, open_session
+from kernvet.engine.project import RULES_FILE, Options, locate
+from kernvet.engine.reports.summary import summary_lines
+
+_EXAMPLE = """\
+# rules:
+#   snake-case:
+#     severity: warning
+#     for: k in kernels
+#     require: matches(k.name, "^[a-z][a-z0-9_]*$")
+#     message: "{k.name} is not snake_case"
+"""
+
+
+def write_starter(folder: Path, options: Options, may_replace: bool) -> Path:
+    root = absolute(folder)
+    if not root.is_dir():
+        raise KernvetError(f"there is no folder {shown_path(root)}")
+    if os.path.lexists(path := root / RULES_FILE) and (path.is_symlink() or not may_replace):
+        remedy = "it is a link" if path.is_symlink() else "--force replaces it"
+        raise KernvetError(f"{shown_path(path)} is there already; {remedy}")
+    if (other := path.with_suffix(".yml")).exists() and not may_replace:
+        raise KernvetError(
+            f"{shown_path(other)} is there already; --force writes one that overrules it"
+        )
+    project = replace(locate(root, replace(options, rules=os.devnull)), root=root, rules_path=None)
+    plans = load_plans(project)
+    request = Request(rules=plans.ruleset.rules, queries=COUNTS)
+    with open_session(project, plans, request) as session:
+        report, sources = report_of(session, request.rules), list(source_stubs(session))
+    target = f"target: {options.target}" if options.target else "# target: opencl"
+    lines = [
+        "# `kernvet rules check` checks this file, and `kernvet rules list` lists its rules.",
+        "version: 1",
+        "extends: [builtin]",
+        f"{target}  # For MLIR modules that name none.",
+        "exclude: []  # As in .gitignore, such as [third_party/].",
+        f"profiles: {json.dumps([os.fspath(name) for name in options.profiles])}"
+        "  # Devices to check against, such as [opencl-3.0].",
+        *sources,
+        *_counts(report),
+        _EXAMPLE,
+    ]
+    write_file(path, "\n".join(lines).encode())
+    project.notify("\n".join(summary_lines(report)))
+    return path
+
+
+def _counts(report: Report) -> Iterator[str]:
+    yield ""
+    if counts := Counter(finding.rule for finding in report.findings):
+        yield "# The first audit's findings. Under `rules`, `ID: {severity: off}` turns one off."
+        yield from (f"# {count:>6,}  {rule}" for rule, count in counts.most_common())
+        yield ""

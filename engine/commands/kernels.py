@@ -1,0 +1,89 @@
+"""Lists the kernels with their argument metadata, which the `arg_*` definitions derive."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from kernvet.engine.ir.signature import (
+    ARGUMENT_LISTS,
+    SIZE_LISTS,
+    TYPE_HINT,
+    Entry,
+    Passing,
+    Signature,
+)
+from kernvet.engine.paths import shown_path
+from kernvet.engine.commands.audit.reporting import NOT_WHOLLY_READ
+from kernvet.engine.workspace.session import Request, Session, load_plans, open_session
+from kernvet.engine.project import Project
+from kernvet.engine.reports.summary import counted
+
+# Rows come in the order of their loops, so each kernel's counts tell which of them are its own.
+_EACH = "for k in kernels if k.has_body or k.metadata"
+_HEADS = f"""
+    (k.name, k.file.path, k.line, k.file.variant, k.module.language_version,
+     len(k.params), len(k.work_group_size), len(k.metadata)) {_EACH}
+"""
+_PARAMS = f"""
+    ("struct" if p.by_value else p.type.kind, p.type.element.size if p.by_value else p.type.size,
+     {", ".join(f"arg_{key}(p)" for key in ARGUMENT_LISTS)}) {_EACH} for p in k.params
+"""
+_REQUIRED_SIZES = f"size {_EACH} for size in k.work_group_size"
+_KEYS = f"(key, len(k.metadata[key])) {_EACH} for key in k.metadata"
+_ENTRIES = f"entry {_EACH} for key in k.metadata for entry in k.metadata[key]"
+_QUERIES = _HEADS, _PARAMS, _REQUIRED_SIZES, _KEYS, _ENTRIES
+
+
+def list_kernels(project: Project) -> list[Signature]:
+    request = Request(queries=[*_QUERIES, NOT_WHOLLY_READ])
+    with open_session(project, load_plans(project), request) as session:
+        # A header's kernel is read with each file that includes it.
+        distinct = {repr(signature): signature for signature in _signatures(session)}
+        if partial_files := len({path for path, _ in session.query(NOT_WHOLLY_READ)}):
+            project.notify(
+                f"warning: {counted(partial_files, 'file')} could not be read in full, so kernels"
+                " or types may be missing; `kernvet audit` says why"
+            )
+    return sorted(distinct.values(), key=lambda k: (k.path, k.line or 0))
+
+
+def _signatures(session: Session) -> Iterator[Signature]:
+    heads, params, sizes, keys, entries = (
+        _rows(session, query) for query in _QUERIES
+    )
+    for name, path, line, variant, version, param_count, size_count, key_count in heads:
+        rows = list(islice(params, param_count))
+        required = [size for [size] in islice(sizes, size_count)]
+        declared = {
+            key: [_declared(key, text) for [text] in islice(entries, length)]
+            for key, length in islice(keys, key_count)
+        }
+        metadata = {key: declared[key] for key in (*SIZE_LISTS, TYPE_HINT) if key in declared}
+        yield Signature(
+            *(name, shown_path(session.project.root / path), line, variant),
+            _argument_lists([row[2:] for row in rows], declared),
+            ({"reqd_work_group_size": required} if required else {}) | metadata,
+            (version // 100, version % 100 // 10) if version else None,
+            [Passing(*row[:2]) for row in rows],
+        )
+
+
+def _rows(session: Session, query: str) -> Iterator[list[Any]]:
+    for row in session.query(query):
+        yield [value if isinstance(value, int | str) else None for value in row]
+
+
+def _declared(key: str, text: str | None) -> Entry:
+    """Rules see every entry as text."""
+    is_number = key in ("addr_space", *SIZE_LISTS) and text and text.removeprefix("-").isdecimal()
+    return int(text) if text and is_number else text
+
+
+def _argument_lists(
+    derived: Sequence[Sequence[Entry]], declared: Mapping[str, list[Entry]]
+) -> dict[str, list[Entry]]:
+    lists = {key: [row[column] for row in derived] for column, key in enumerate(ARGUMENT_LISTS)}
+    # Where a compiler wrote the lists and left out the names, those of the IR are not the source's.
+    has_names = any(lists["name"]) and "addr_space" not in declared
+    lists["name"] = [name or "" for name in lists["name"]] if has_names else []
+    return lists | {key: declared[key] for key in ARGUMENT_LISTS if key in declared}

@@ -1,0 +1,1 @@
+"""`rules`: the commands for writing rules. Each gives text to print."""

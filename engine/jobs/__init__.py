@@ -1,1 +1,0 @@
-"""What each command does, from a project to its result. `api` and `cli` call these."""

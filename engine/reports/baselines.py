@@ -1,0 +1,171 @@
+"""A baseline lists the findings that a team has accepted, so that only new ones show.
+
+Each entry excuses one finding at most: a second fault of the same kind is new. An entry matches by
+its message or, once its rule has been reworded, by the code that it points at.
+"""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Final, NamedTuple
+
+from kernvet.engine.errors import KernvetError
+from kernvet.engine.findings import Finding, Omission, Report
+from kernvet.engine.output import write_file
+from kernvet.engine.reports.excerpts import Excerpts
+from kernvet.engine.reports.fingerprints import digest, lasting_code, unnumbered
+from kernvet.engine.reports.wording import lasting_message, may_be_reworded
+
+VERSION: Final = 2
+"""Version 1 has no wordings and no later errors, and its `code` is of the whole line."""
+
+
+class Entry(NamedTuple):
+    path: str
+    function: str
+    rule: str
+    message: str
+    code: str
+    """A hash of the source that the finding points at."""
+
+
+class Baseline(NamedTuple):
+    version: int
+    wordings: dict[str, str]
+    """By rule, a hash of all that its messages were made from."""
+    entries: list[Entry]
+
+
+def write_baseline(report: Report, path: Path) -> Baseline:
+    """JSON with one entry a line, in an order that moving code does not change."""
+    entries = sorted(_entries(report, _with_later_errors(report), VERSION))
+    wordings = _wordings(report, {entry.rule for entry in entries})
+    listed = ",".join(f"\n  {json.dumps(entry._asdict())}" for entry in entries)
+    head = f'"kernvet_baseline": {VERSION}, "wordings": {json.dumps(wordings, sort_keys=True)}'
+    write_file(path, f'{{{head}, "findings": [{listed}\n]}}\n'.encode())
+    return Baseline(VERSION, wordings, entries)
+
+
+def load_baseline(path: Path) -> Baseline:
+    try:
+        document = json.loads(path.read_bytes())
+        version = document["kernvet_baseline"]
+        if version not in (1, VERSION):
+            raise KernvetError(f"the baseline {path} has version {version}, not 1 or {VERSION}")
+        entries = [Entry(**entry) for entry in document["findings"]]
+        if not all(isinstance(value, str) for entry in entries for value in entry):
+            raise TypeError
+        return Baseline(version, dict(document.get("wordings", {})), entries)
+    except OSError as error:
+        raise KernvetError(f"cannot read the baseline {path}: {error.strerror}") from error
+    except json.JSONDecodeError as error:
+        message = f"{path}:{error.lineno}:{error.colno}: this baseline is not JSON: {error.msg}"
+        raise KernvetError(message, str(path), error.lineno, error.colno) from error
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        raise KernvetError(f"{path} is not a baseline; --write-baseline writes one") from error
+
+
+def without_known(report: Report, baseline: Baseline) -> Report:
+    """An accepted error gives way to the first later one in its file that is not accepted."""
+    findings = report.findings if baseline.version == 1 else _with_later_errors(report)
+    known = dict(enumerate(baseline.entries))
+    fresh = dict(enumerate(_entries(report, findings, baseline.version)))
+    wordings = _wordings(report, {entry.rule for entry in known.values()})
+    reworded = {rule for rule, now in wordings.items() if baseline.wordings.get(rule) != now}
+    _Matching(known, fresh, report.root).cancel_all(reworded)
+    new = {id(findings[index]) for index in fresh}
+    firsts = [
+        next((f for f in (first, *first.later) if id(f) in new), None) for first in report.findings
+    ]
+    ran, covers = {rule.id for rule in report.rules}, cache(report.covers)
+    return replace(
+        report,
+        findings=sorted(dict.fromkeys(filter(None, firsts)), key=Finding.sort_key),
+        baselined=sum(id(finding) not in new for finding in report.findings),
+        mended=sum(entry.rule in ran and covers(entry.path) for entry in known.values()),
+        unchecked=[*report.unchecked, *(_unlisted(report, new) if baseline.version == 1 else ())],
+    )
+
+
+def _unlisted(report: Report, new: Collection[int]) -> Iterator[Omission]:
+    if paths := sorted({f.path for f in report.findings if f.later and id(f) not in new}):
+        reason = "a baseline of version 1 excuses all errors after the first; write it again"
+        yield Omission("path", paths, reason)
+
+
+class _Matching:
+    """Takes out of both sides the pairs that are one finding."""
+
+    def __init__(self, known: dict[int, Entry], fresh: dict[int, Entry], root: Path) -> None:
+        self.known, self.fresh = known, fresh
+        self.listed = {entry.path for entry in known.values()}
+        self.is_gone = cache(lambda path: not os.path.lexists(root / path))
+
+    def cancel_all(self, reworded: Collection[str]) -> None:
+        for home in str, self.file_name, self.any_file:
+            self.cancel(home, lambda entry: (digest(entry.message), entry.code))
+            self.cancel(home, lambda entry: digest(entry.message))
+            self.cancel(
+                home,
+                lambda entry: entry.code,
+                lambda old, new: old.rule in reworded and may_be_reworded(old.message, new.message),
+            )
+
+    def file_name(self, path: str) -> str | None:
+        return path.rpartition("/")[2] if self.any_file(path) else None
+
+    def any_file(self, path: str) -> str | None:
+        """Entries of a file that is gone may excuse findings of a file that the baseline lacks."""
+        return "renamed" if path not in self.listed or self.is_gone(path) else None
+
+    def cancel(
+        self,
+        home: Callable[[str], str | None],
+        likeness: Callable[[Entry], Hashable],
+        fits: Callable[[Entry, Entry], bool] = lambda _old, _new: True,
+    ) -> None:
+        def keyed(entries: dict[int, Entry]) -> list[tuple[Hashable, int]]:
+            return [
+                ((place, entry.rule, entry.function, likeness(entry)), index)
+                for index, entry in entries.items()
+                if (place := home(entry.path)) is not None
+            ]
+
+        waiting = defaultdict(list)
+        for key, index in keyed(self.known):
+            waiting[key].append(index)
+        for key, index in keyed(self.fresh):
+            for old in waiting[key]:
+                if fits(self.known[old], self.fresh[index]):
+                    waiting[key].remove(old)
+                    del self.known[old], self.fresh[index]
+                    break
+
+
+def _with_later_errors(report: Report) -> list[Finding]:
+    return [each for finding in report.findings for each in (finding, *finding.later)]
+
+
+def _wordings(report: Report, ids: Collection[str]) -> dict[str, str]:
+    """Readers word some messages, so each release counts as a new wording."""
+    from importlib.metadata import version  # It is slow to load.
+
+    release = version("kernvet")
+    return {r.id: digest(release, r.wording)[:8] for r in report.rules if r.id in ids}
+
+
+def _entries(report: Report, findings: Sequence[Finding], version: int) -> list[Entry]:
+    excerpts = Excerpts(report)
+
+    def code(finding: Finding) -> str:
+        if version == 1:
+            return digest(line.text)[:8] if (line := excerpts.at(finding.at)) else ""
+        return digest(lasting_code(finding, excerpts))[:8]
+
+    return [
+        Entry(f.path, unnumbered(f.function), f.rule, lasting_message(f), code(f)) for f in findings
+    ]

@@ -1,0 +1,1 @@
+"""Finds files, settles how each is built, has workers read them, and caches what they give."""

@@ -1,0 +1,157 @@
+"""What a worker does with a batch of files: read them, make their rows, and run the rules."""
+
+import json
+import signal
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from kernvet.engine import limits, readers
+from kernvet.engine.hashing import digest
+from kernvet.engine.ir.build import Build
+from kernvet.engine.ir.program import Place, Problem, Unit
+from kernvet.engine.workspace.inputs import Content, Input, content_of, header_digest
+from kernvet.engine.workspace.shard import Shard
+from kernvet.engine.readers.source import Source
+from kernvet.engine.rules.limits import PastLimit
+from kernvet.engine.rules.plan import Plan
+from kernvet.engine.rules.runner import Settings
+from kernvet.engine.store import results
+from kernvet.engine.store.columns import Rows
+from kernvet.engine.store.driver import Row
+from kernvet.engine.store.rows import Reading
+from kernvet.engine.store.units import StoredUnit
+
+_CLOCK_SLACK_SECONDS = 3
+"""File systems keep time coarsely."""
+
+_ATTEMPTS = 3
+
+
+class Job(NamedTuple):
+    unit_id: int
+    input: Input
+    content: Content | None = None
+    """Sent along to a worker on another machine."""
+    failure: str | None = None
+    """Why an earlier worker gave no result for it. It is then not read again."""
+
+
+class Outcome(NamedTuple):
+    units: list[StoredUnit]
+    rows: Rows
+    visited: Any = None
+    past_limit: PastLimit | None = None
+
+
+@dataclass(frozen=True)
+class Worker:
+    plan: Plan
+    settings: Settings
+    mappings: Mapping[str, Any]
+    """Those that the analysis reads."""
+    queries: Mapping[str, int] = field(default_factory=dict)
+    """Those to run, each with its key in the cache."""
+    facts: Collection[str] = ()
+    """The tables on demand that the store is to get."""
+    visit: Callable[[Shard], Any] | None = None
+    """Work that needs the IR as well as the results of queries."""
+    has_own_process: bool = True
+
+    def __call__(self, jobs: Sequence[Job]) -> Outcome:
+        with ExitStack() as stack:
+            read = [self._read(job, stack) for job in jobs]
+            units, shard = [unit for unit, _ in read], self._shard
+            shard.load([reading for _, reading in read])
+            for table in self.facts:
+                shard.supply(table, shard.readings)
+            rows = {table: some[:] for table, some in shard.rows.items()}
+            rows["unit_facts"] = [(unit.id, table) for unit in units for table in self.facts]
+            try:
+                rows["results"] = self._results(shard)
+                return Outcome(units, rows, self.visit and self.visit(shard))
+            except PastLimit as error:
+                return Outcome(units, {}, past_limit=error)
+
+    def _results(self, shard: Shard) -> list[Row]:
+        found = results.by_unit(shard.readings, {k: shard.query(n) for n, k in self.queries.items()})
+        return results.rows_of(found, self.queries.values())
+
+    @cached_property
+    def mappings_digest(self) -> str:
+        return digest(self.mappings)
+
+    @cached_property
+    def _shard(self) -> Shard:
+        return Shard(self.plan, self.settings, self.mappings, lambda r: self._limited(len(r.data)))
+
+    def _read(self, job: Job, stack: ExitStack) -> tuple[StoredUnit, Reading]:
+        """A unit's key comes from the very bytes that were read, whatever the file holds by now."""
+        input_ = job.input
+        content = job.failure or (content_of(input_.path) if job.content is None else job.content)
+        with self._limited(len(content)):
+            unit, headers = _unit_and_headers(input_, content)
+        if unit.bodies:
+            stack.callback(unit.bodies.close)
+        key = input_.key(content, self.mappings_digest)
+        source = None if job.failure or headers is None else key
+        where = input_.path, input_.root, input_.format, input_.build
+        data = content if isinstance(content, bytes) else b""
+        return (
+            StoredUnit(job.unit_id, digest(key, headers), source, json.dumps(headers or {})),
+            Reading(job.unit_id, unit, *where, data, input_.is_old),
+        )
+
+    @contextmanager
+    def _limited(self, size: int) -> Iterator[None]:
+        """An alarm enforces the limit on time, even inside libclang, by ending the process."""
+        if self.has_own_process:
+            signal.alarm(limits.FILE_SECONDS + limits.SECONDS_PER_MEGABYTE * size // 10**6)
+        yield
+        if self.has_own_process:
+            signal.alarm(0)
+
+
+def load_readers(formats: Iterable[str]) -> None:
+    for format_ in formats:
+        readers.load(format_)
+
+
+def _unit_and_headers(input_: Input, content: Content) -> tuple[Unit, dict[str, str] | None]:
+    """A header is hashed after the reader has read it, so it must not have changed in between.
+
+    Either it is older than the reading, or the file is read again between two equal hashes.
+    """
+    before: dict[str, str] = {}
+    for _ in range(_ATTEMPTS):
+        settled = time.time() - _CLOCK_SLACK_SECONDS
+        unit = _unit(content, input_.path, input_.format, input_.build)
+        after = {path: header_digest(path) for path in sorted(unit.includes)}
+        if all(before.get(path) == now or _changed(path) < settled for path, now in after.items()):
+            return unit, after
+        before = after
+    return _unread("its headers keep changing"), None
+
+
+def _changed(path: str) -> float:
+    """For a missing file, that is when its nearest folder changed."""
+    for place in Path(path), *Path(path).parents:
+        try:
+            return max(place.lstat().st_ctime, place.stat().st_ctime)
+        except OSError:
+            continue
+    return time.time()
+
+
+def _unit(content: Content, path: Path, format_: str, build: Build) -> Unit:
+    if isinstance(content, str):
+        return _unread(content)
+    return readers.read(format_, Source(path, content, build))
+
+
+def _unread(reason: str) -> Unit:
+    return Unit(problems=[Problem(f"cannot read the file: {reason}", Place())])
