@@ -160,12 +160,12 @@ def test_calls_resolve_overloads_and_name_built_ins():
     ],
 )
 def test_ops_state_what_a_body_computes_with(statement, wide):
-    unit = read(f"""
+    text = f"""
         #pragma OPENCL EXTENSION cl_khr_fp16 : enable
         kernel void k(global float *f, global half *h) {{ {statement} }}
-    """)
-    lanes = {t.element if t.kind == "vector" else t for op in unit.ops for t in op.types}
-    assert {t.bits for t in lanes if t.kind == "float"} - {32} == wide
+    """
+    [computes] = rows("(computes_with(k, 16), computes_with(k, 64)) for k in kernels", text)
+    assert tuple(computes) == (16 in wide, 64 in wide)
 
 
 @pytest.mark.parametrize(
@@ -182,7 +182,8 @@ def test_either_usual_version_may_accept_a_file(text, version):
 
 def test_statements_are_ops_without_types():
     unit = read("void f(int n) { for (;;) { while (n) { goto out; } } out: ; }")
-    assert [op.name for op in unit.ops if not op.types] == ["cl.loop", "cl.goto"]
+    names = [op.name for op in unit.bodies.ops() if not op.types]
+    assert names == ["cl.loop", "cl.loop", "cl.goto"]
 
 
 def test_raw_strings_are_unwrapped_in_place():

@@ -7,12 +7,14 @@ from pathlib import Path
 from kernvet.engine.ir.program import Module, Place, Problem, Unit
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.attributes import add_kernel_metadata, is_kernel
-from kernvet.engine.readers.opencl_c.bodies import Bodies
+from kernvet.engine.readers.opencl_c.bodies import ClangBodies
 from kernvet.engine.readers.opencl_c.declarations import Declarations
 from kernvet.engine.readers.opencl_c.includes import includes_of, trespass_of
 from kernvet.engine.readers.opencl_c.libclang import Cursor, Node
+from kernvet.engine.readers.opencl_c.opencl import OpenCLArithmetic
 from kernvet.engine.readers.opencl_c.params import Params
 from kernvet.engine.readers.opencl_c.problems import read_problems
+from kernvet.engine.readers.opencl_c.references import References
 from kernvet.engine.readers.opencl_c.translation import Translation, unwrapped
 from kernvet.engine.readers.opencl_c.types import DEEPEST, Types
 from kernvet.engine.readers.source import Source
@@ -33,7 +35,7 @@ def read(source: Source) -> Unit:
         attempts = _translate(source, texts, stack)
         includes = sorted({path for attempt in attempts for path in includes_of(attempt)})
         trespass = next(filter(None, map(trespass_of, attempts)), None)
-        unit = Unit(problems=[Problem(trespass, Place())]) if trespass else _unit(attempts)
+        unit = Unit(problems=[Problem(trespass, Place())]) if trespass else _unit(attempts, stack)
     unit.includes = includes
     return unit
 
@@ -57,7 +59,8 @@ def _best(attempts: Sequence[Translation]) -> Translation:
     return older if places[0] < places[1] else newer
 
 
-def _unit(attempts: Sequence[Translation]) -> Unit:
+def _unit(attempts: Sequence[Translation], stack: ExitStack) -> Unit:
+    """The unit's bodies take over what `stack` would free."""
     translation = _best(attempts)
     module = Module("cl.program", Place(1, 1), language_version=translation.version)
     types = Types(has_errors=bool(translation.errors))
@@ -68,13 +71,12 @@ def _unit(attempts: Sequence[Translation]) -> Unit:
     _declare_roots(cursors, declarations)
     functions = [cursor for cursor in cursors if cursor.kind == Node.FUNCTION]
     unit.problems += read_problems(functions, declarations)
-    bodies = Bodies(declarations, {c.declaration for c in cursors if c.kind == Node.VARIABLE})
-    while declarations.unread_bodies:
-        bodies.read(*declarations.unread_bodies.popleft())
+    symbols = References(declarations, cursors).read()
     add_kernel_metadata(unit.functions, translation)
     types.finish()
     if types.is_cut_short:
         unit.problems.append(Problem(f"a type is more than {DEEPEST} levels deep", Place()))
+    unit.bodies = ClangBodies(translation, types, symbols, OpenCLArithmetic, stack.pop_all().close)
     return unit
 
 

@@ -23,9 +23,10 @@ class Declarations:
         self.translation, self.types, self.module = translation, types, module
         self.unit = Unit(modules=[module])
         self.unread_bodies: deque[tuple[Function, Cursor]] = deque()
+        self.variables: dict[int, Variable] = {}
+        """By each declaration that has been asked for."""
         self._params = params
         self._functions: dict[int, Function] = {}
-        self._globals: dict[int, Variable] = {}
 
     def function(self, cursor: Cursor) -> Function:
         first = clang.first_declaration(cursor)
@@ -66,9 +67,9 @@ class Declarations:
 
     def global_variable(self, cursor: Cursor) -> Variable:
         key = clang.first_declaration(cursor).declaration
-        if key not in self._globals:
-            self._globals[key] = self.variable(_defining(cursor), None)
-        return self._globals[key]
+        if key not in self.variables:
+            self.variables[key] = self.variable(_defining(cursor), None)
+        return self.variables.setdefault(cursor.declaration, self.variables[key])
 
     def variable(self, cursor: Cursor, function: Function | None) -> Variable:
         held, pointer = self.types.declared(cursor), self.types.address_of(clang.type_of(cursor))
@@ -79,6 +80,7 @@ class Declarations:
             clang.name(cursor), "cl.variable", held, pointer, self.module, function, place
         )
         self.unit.variables.append(variable)
+        self.variables[cursor.declaration] = variable
         return variable
 
 

@@ -8,6 +8,7 @@ import ctypes
 from collections.abc import Callable, Container, Iterator
 from ctypes import CFUNCTYPE, POINTER, Structure, byref, c_char_p, c_int, c_uint, c_void_p
 from ctypes import c_longlong as c_int64
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Final
@@ -57,10 +58,16 @@ class _String(Structure):
 class Node:
     """Values of `CXCursorKind`."""
 
-    STRUCT, UNION, ENUM, FUNCTION, VARIABLE, TYPEDEF = 2, 3, 5, 8, 9, 20
-    IMPLICIT, REFERENCE, CALL, UNARY, BINARY = 100, 101, 103, 112, 114
-    COMPOUND_ASSIGNMENT, CONDITIONAL, CAST, SIZEOF = 115, 116, 117, 136
-    BLOCK, SWITCH, WHILE, DO, FOR, GOTO, ASM = 202, 206, 207, 208, 209, 210, 215
+    STRUCT, UNION, ENUM, ENUMERATOR, FUNCTION, VARIABLE, PARAMETER = 2, 3, 5, 7, 8, 9, 10
+    TYPEDEF, MEMBER_NAME = 20, 47
+    UNEXPOSED, REFERENCE, MEMBER, CALL, BLOCK_LITERAL = 100, 101, 102, 103, 105
+    INTEGER, FLOAT, STRING, CHARACTER, PARENTHESES, UNARY = 106, 107, 109, 110, 111, 112
+    SUBSCRIPT, BINARY, COMPOUND_ASSIGNMENT, CONDITIONAL, CAST = 113, 114, 115, 116, 117
+    COMPOUND_LITERAL, INITIALIZERS, STATEMENT_EXPRESSION, GENERIC = 118, 119, 121, 122
+    BOOLEAN, SIZEOF = 130, 136
+    ATTRIBUTED, LABEL, BLOCK, CASE, DEFAULT, IF, SWITCH, WHILE, DO, FOR, GOTO = range(200, 211)
+    CONTINUE, BREAK, RETURN, ASM, EMPTY, DECLARATIONS = 212, 213, 214, 215, 230, 231
+    EXPRESSIONS, STATEMENTS = range(100, 200), range(200, 350)
 
 
 class Kind:
@@ -74,7 +81,7 @@ class Kind:
     ARRAYS = (112, 114, 115)
     VECTORS = (113, 176)
     IMAGES = range(121, 157)
-    DEPENDENT = 26
+    OVERLOADED, DEPENDENT = 25, 26
 
 
 def _bind(name: str, result: Any, *params: Any) -> Callable[..., Any]:
@@ -102,6 +109,7 @@ def _bind_text(name: str, *params: Any, errors: str = "replace") -> Callable[...
 # Each visitor leaves out the trailing arguments that it has no use for: ctypes would copy them.
 _Visitor = CFUNCTYPE(c_int, Cursor)
 _InclusionVisitor = CFUNCTYPE(None, c_void_p, POINTER(Location), c_uint)
+_ParentVisitor = CFUNCTYPE(c_int, Cursor, Cursor)
 _NEXT, _INTO = 1, 2
 
 create_index = _bind("createIndex", c_void_p, c_int, c_int)
@@ -140,6 +148,14 @@ field_offset = _bind("Cursor_getOffsetOfField", c_int64, Cursor)
 aliased_type = _bind("getTypedefDeclUnderlyingType", ClangType, Cursor)
 enum_type = _bind("getEnumDeclIntegerType", ClangType, Cursor)
 enum_value = _bind("getEnumConstantDeclValue", c_int64, Cursor)
+initializer = _bind("Cursor_getVarDeclInitializer", Cursor, Cursor)
+is_static = _bind("Cursor_hasVarDeclGlobalStorage", c_int, Cursor)
+is_bit_field = _bind("Cursor_isBitField", c_uint, Cursor)
+unary_operator = _bind("getCursorUnaryOperatorKind", c_int, Cursor)
+binary_operator = _bind("getCursorBinaryOperatorKind", c_int, Cursor)
+unary_spelling = cache(_bind_text("getUnaryOperatorKindSpelling", c_int))
+binary_spelling = cache(_bind_text("getBinaryOperatorKindSpelling", c_int))
+POSTFIX_OPERATORS: Final = (1, 2)
 
 spelling = _bind_text("getTypeSpelling", ClangType)
 canonical = _bind("getCanonicalType", ClangType, ClangType)
@@ -161,12 +177,18 @@ result_type = _bind("getResultType", ClangType, ClangType)
 _argument_count = _bind("Cursor_getNumArguments", c_int, Cursor)
 _argument = _bind("Cursor_getArgument", Cursor, Cursor, c_uint)
 _visit_children = _bind("visitChildren", c_uint, Cursor, _Visitor, c_void_p)
+_visit_with_parents = _bind("visitChildren", c_uint, Cursor, _ParentVisitor, c_void_p)
 _visit_fields = _bind("Type_visitFields", c_uint, ClangType, _Visitor, c_void_p)
 _visit_inclusions = _bind("getInclusions", None, c_void_p, _InclusionVisitor, c_void_p)
 _file_location = _bind("getFileLocation", None, Location, *[c_void_p] * 4)
 _spelling_location = _bind("getSpellingLocation", None, Location, *[c_void_p] * 4)
 _file_contents = _bind("getFileContents", c_void_p, c_void_p, c_void_p, c_void_p)
 _evaluate = _bind("Cursor_Evaluate", c_void_p, Cursor)
+_value_kind = _bind("EvalResult_getKind", c_int, c_void_p)
+_VALUE_READERS = {
+    1: _bind("EvalResult_getAsLongLong", c_int64, c_void_p),
+    2: _bind("EvalResult_getAsDouble", ctypes.c_double, c_void_p),
+}
 _dispose_value = _bind("EvalResult_dispose", None, c_void_p)
 _policy = _bind("getCursorPrintingPolicy", c_void_p, Cursor)
 _set_policy = _bind("PrintingPolicy_setProperty", None, c_void_p, c_int, c_uint)
@@ -215,6 +237,20 @@ def evaluated_nodes(parent: Cursor, kinds: Container[int]) -> list[Cursor]:
     return found
 
 
+def descendants(root: Cursor) -> list[tuple[Cursor, Cursor]]:
+    """Each with its parent, in source order, but not the operands of `sizeof`."""
+    found: list[tuple[Cursor, Cursor]] = []
+    append, sizeof = found.append, Node.SIZEOF
+
+    def collect(cursor: Cursor, parent: Cursor) -> int:
+        append((cursor, parent))
+        return _NEXT if cursor.kind == sizeof else _INTO
+
+    if _visit_with_parents(root, _ParentVisitor(collect), None):
+        raise KeyboardInterrupt
+    return found
+
+
 def _walk(parent: Cursor, visit: Callable[[Cursor], int]) -> None:
     # ctypes swallows what a callback raises, and only a signal can raise in these.
     if _visit_children(parent, _Visitor(visit), None):
@@ -254,11 +290,15 @@ def contents(unit: int, file: int) -> bytes:
     return ctypes.string_at(data, size.value) if data else b""
 
 
-def is_constant(expression: Cursor) -> bool:
-    value = _evaluate(expression)
-    if value:
-        _dispose_value(value)
-    return bool(value)
+def number(cursor: Cursor) -> int | float | None:
+    """The value of an expression or of a variable's initializer. An integer is taken as signed."""
+    result = _evaluate(cursor)
+    if not result:
+        return None
+    read = _VALUE_READERS.get(_value_kind(result))
+    value: int | float | None = read(result) if read else None
+    _dispose_value(result)
+    return value
 
 
 def printed_head(function: Cursor) -> str:
