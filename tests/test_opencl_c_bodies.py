@@ -18,6 +18,8 @@ BLOCKLESS = {Opcode.PARAM, Opcode.CONSTANT, Opcode.VARIABLE, Opcode.UNDEFINED}
 INTEGERS = CHECKOUT / "tests/programs/integers.cl"
 ITEMS = 12
 
+pytestmark = pytest.mark.filterwarnings("ignore:Non-empty compiler output")
+
 
 def read(text):
     return read_unit(write("k.cl", text).absolute(), "opencl-c")

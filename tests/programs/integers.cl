@@ -70,7 +70,8 @@ KERNEL(vectors) {
   o[4] = as_long((v > w).hi); o[5] = as_long((!v || w < 0).lo); o[6] = as_long((v ? w : ~w).lo);
   o[7] = three.hi.x; o[8] = (v ^ w)[b & 3]; o[9] = convert_long4(v).w;
   o[10] = as_int(convert_uchar4(v)); o[11] = as_long(select(v, w, v).hi);
-  o[12] = as_long(min(v, b).lo); ((global long2 *)o)[7].y = c;
+  o[12] = as_long(min(v, b).lo); o[13] = ((int2)((bool)a)).y; o[14] = ((int2)(bool)a).y;
+  ((global long2 *)o)[7].y = c;
 }
 
 KERNEL(built_ins) {
@@ -78,6 +79,7 @@ KERNEL(built_ins) {
   o[0] = min(a, b); o[1] = min((uint)a, (uint)b); o[2] = max((char)a, (char)b);
   o[3] = clamp(a, -5, 900); o[4] = mul24(a >> 20, b >> 20); o[5] = mad24(a & 255, b & 255, c >> 2);
   o[6] = abs(a | 1); o[7] = convert_ushort(a); o[8] = select(a, b, c & 2); o[9] = abs((uint)a);
+  o[10] = as_int(abs((char4)(a | 1, b | 1, c | 1, -3))); o[11] = convert_long((uchar)a);
 }
 
 KERNEL(control) {

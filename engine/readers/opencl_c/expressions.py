@@ -28,7 +28,7 @@ from kernvet.engine.readers.opencl_c.memory import (
     member_named,
 )
 from kernvet.engine.readers.opencl_c.references import Symbols
-from kernvet.engine.readers.opencl_c.syntax import Syntax, Unexposed, accessor
+from kernvet.engine.readers.opencl_c.syntax import Syntax, Unexposed, accessor, makes_mask
 from kernvet.engine.readers.opencl_c.types import Types, pointer_to
 
 Operand = Instruction | Lvalue
@@ -153,7 +153,10 @@ class Expressions(ABC):
             return self.emit.result(op, (array,), self.emit.add(Opcode.CAST, (array,), type_))
         if isinstance(operand, Lvalue):
             return self._load(op, operand)
-        return self.emit.computed(op, (operand,), self._convert(operand, type_))
+        value = self._convert(operand, type_)
+        if operand.type.kind == "bool" and makes_mask(node):
+            value = self.arithmetic.unary("-", value, type_)
+        return self.emit.computed(op, (operand,), value)
 
     def _cast(self, node: Syntax, type_: Type) -> Instruction:
         op = self.emit.begin("cl.cast", node.cursor)

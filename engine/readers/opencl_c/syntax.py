@@ -1,12 +1,12 @@
 """A function's syntax tree, copied out of clang in one pass.
 
-libclang hides three things that a body needs: which construct an "unexposed" expression is, the
-lanes of a swizzle, and which parts a `for` has. The source text cannot tell them where a macro
-wrote it, so they are read from clang's own nodes. LLVM keeps their layout within a major version,
-and the dependency is pinned to one; nothing else in the reader knows that layout.
+libclang hides some things that a body needs: which construct an "unexposed" expression is, the
+kind of a cast, the lanes of a swizzle, and which parts a `for` has. The source text cannot tell
+them where a macro wrote it, so they are read from clang's own nodes. LLVM keeps their layout within
+a major version, and the dependency is pinned to one; nothing else in the reader knows that layout.
 """
 
-from ctypes import c_size_t, c_uint16, sizeof, string_at
+from ctypes import c_size_t, c_uint16, c_uint32, sizeof, string_at
 from typing import Final, NamedTuple
 
 from kernvet.engine.readers.opencl_c import libclang as clang
@@ -14,6 +14,7 @@ from kernvet.engine.readers.opencl_c.libclang import Cursor, Node
 
 _WORD: Final = sizeof(c_size_t)
 _CLASS_MASK: Final = 0x1FF
+_CAST_KIND_SHIFT, _CAST_KIND_MASK, _BOOLEAN_TO_SIGNED_INTEGRAL = 19, 0x7F, 38
 
 
 class Unexposed:
@@ -67,6 +68,12 @@ def tree_of(function: Cursor) -> Tree:
 
 def _word(address: int, index: int) -> int:
     return c_size_t.from_address(address + index * _WORD).value
+
+
+def makes_mask(cast: Syntax) -> bool:
+    """Whether true becomes -1, as on its way into a vector, by way of `CastExprBits.Kind`."""
+    bits = c_uint32.from_address(cast.cursor.statement).value
+    return bits >> _CAST_KIND_SHIFT & _CAST_KIND_MASK == _BOOLEAN_TO_SIGNED_INTEGRAL
 
 
 def accessor(swizzle: Syntax) -> str:
