@@ -20,7 +20,11 @@ define:
     t.element.bits if t.kind == "vector" and t.element.kind == "float" and t.element.spelling != "bf16"
     else t.bits if t.kind == "float" and t.spelling not in ["bf16", "bfloat"]
     else None
+  # clang folds a constant scalar, and widens a float for printf only on a device that has doubles.
+  is_notional(o, t): >-
+    o.name.startswith("cl.") and t.kind == "float" and ("constant" in o.attrs or "promoted" in o.attrs)
   computes_with(f, bits): >-
-    any(float_bits(t) == bits for o in f.ops for t in o.types if known(t) and o.name not in ["alloca", "getelementptr"])
-    or any(float_bits(t) == bits for o in f.ops for t in o.results if known(t))
+    any(float_bits(t) == bits for o in f.ops for t in o.types
+        if known(t) and o.name not in ["alloca", "getelementptr"] and not is_notional(o, t))
+    or any(float_bits(t) == bits for o in f.ops for t in o.results if known(t) and not is_notional(o, t))
   first_computing_with(k, bits): next(f for f in k.reachable if f.has_body and computes_with(f, bits))
