@@ -17,7 +17,8 @@ from kernvet.engine.project import OptionKeywords, Options, PathLike, as_list, l
 if TYPE_CHECKING:
     from kernvet.engine.ir.interface import Binary
     from kernvet.engine.rules.answers import Answer
-    from kernvet.engine.runtime.arguments import Argument, Array
+    from kernvet.engine.runtime.arguments import Argument
+    from kernvet.engine.runtime.dtypes import Array
     from kernvet.engine.runtime.host import Finished
     from kernvet.engine.runtime.launch import Kernel, Launched
 

@@ -41,7 +41,9 @@ def map_file(project: Project) -> bytes:
             report = report_of(session, _BLOCKING_RULES)
             raise Refused(f"map {shown_path(path)}", report) if report.at_least("error") else mapped
     data, is_stated = mapped
-    return Mapped(data, None if is_stated or project.options.target or plans.ruleset.target else "vulkan")
+    if not (is_stated or project.options.target or plans.ruleset.target):
+        project.notify("note: no target is stated, so Vulkan is assumed; --target chooses")
+    return data
 
 
 def _mapped(shard: Shard) -> tuple[bytes, bool] | KernvetError | None:

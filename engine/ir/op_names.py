@@ -5,7 +5,7 @@ from typing import Final
 OPENCL_C: Final = frozenset(
     f"cl.{name}"
     for name in """asm binary break call cast continue declare goto if index init loop member return
-    select switch unary value""".split()
+    select switch unary unknown value""".split()
 )
 
 LLVM_IR: Final = frozenset(

@@ -8,12 +8,14 @@ from kernvet.engine.ir.program import Module, Place, Problem, Unit
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.attempts import Attempts, Reading
 from kernvet.engine.readers.opencl_c.attributes import add_kernel_metadata, is_kernel
-from kernvet.engine.readers.opencl_c.bodies import Bodies
+from kernvet.engine.readers.opencl_c.bodies import ClangBodies
 from kernvet.engine.readers.opencl_c.conditionals import skipped_kernels
 from kernvet.engine.readers.opencl_c.declarations import Declarations
 from kernvet.engine.readers.opencl_c.libclang import Cursor, Node
+from kernvet.engine.readers.opencl_c.opencl import OpenCLArithmetic
 from kernvet.engine.readers.opencl_c.params import Params
 from kernvet.engine.readers.opencl_c.problems import read_problems
+from kernvet.engine.readers.opencl_c.references import References
 from kernvet.engine.readers.opencl_c.translation import is_in_clangs_file, unwrapped
 from kernvet.engine.readers.opencl_c.types import DEEPEST, Types
 from kernvet.engine.readers.source import Source
@@ -32,12 +34,13 @@ def read(source: Source) -> Unit:
     with ExitStack() as stack:
         attempts = Attempts(source, texts, stack)
         reading, trespass = attempts.reading(), attempts.trespass
-        unit = Unit(problems=[Problem(trespass, Place())]) if trespass else _unit(reading)
+        unit = Unit(problems=[Problem(trespass, Place())]) if trespass else _unit(reading, stack)
     unit.includes = sorted(attempts.includes)
     return unit
 
 
-def _unit(reading: Reading) -> Unit:
+def _unit(reading: Reading, stack: ExitStack) -> Unit:
+    """The unit's bodies take over what `stack` would free."""
     translation = reading.translation
     module = Module("cl.program", Place(1, 1), language_version=translation.version)
     types = Types(has_errors=bool(translation.errors))
@@ -49,13 +52,12 @@ def _unit(reading: Reading) -> Unit:
     functions = [cursor for cursor in cursors if cursor.kind == Node.FUNCTION]
     unit.problems += read_problems(functions, declarations)
     unit.problems += [*reading.problems, *skipped_kernels(translation, functions)]
-    bodies = Bodies(declarations, {c.declaration for c in cursors if c.kind == Node.VARIABLE})
-    while declarations.unread_bodies:
-        bodies.read(*declarations.unread_bodies.popleft())
+    symbols = References(declarations, cursors).read()
     add_kernel_metadata(unit.functions, translation)
     types.finish()
     if types.is_cut_short:
         unit.problems.append(Problem(f"a type is more than {DEEPEST} levels deep", Place()))
+    unit.bodies = ClangBodies(translation, types, symbols, OpenCLArithmetic, stack.pop_all().close)
     return unit
 
 

@@ -76,8 +76,12 @@ define:
   computes_with(f, bits): >-
     any(has_floats(o, bits) for o in f.ops if bits != 16 or o.name not in moving_ops)
   has_floats(o, bits): >-
-    any(float_bits(t) == bits for t in o.types if known(t) and o.name not in ["alloca", "getelementptr"])
-    or any(float_bits(t) == bits for t in o.results if known(t))
+    any(float_bits(t) == bits for t in o.types
+        if known(t) and o.name not in ["alloca", "getelementptr"] and not is_notional(o, t))
+    or any(float_bits(t) == bits for t in o.results if known(t) and not is_notional(o, t))
+  # clang folds a constant scalar, and widens a float for printf only on a device that has doubles.
+  is_notional(o, t): >-
+    o.name.startswith("cl.") and t.kind == "float" and ("constant" in o.attrs or "promoted" in o.attrs)
   first_computing_with(k, bits): next(f for f in k.reachable if f.has_body and computes_with(f, bits))
   # A driver refuses a module for a capability that it declares, whether or not it uses it.
   needed_extension(m, c, d): >-
