@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
 from typing import Any, Final
 
 from kernvet.engine.errors import KernvetError
+from kernvet.engine.ir.attributes import as_text
+from kernvet.engine.ir.body import Instruction, Opcode
 
 KINDS: Final = (
     *("launch", "alloc", "free", "barrier", "fence", "atomic", "collective", "work_item_id"),
@@ -14,50 +17,78 @@ KINDS: Final = (
 """An op that does several of these things has the kind that comes first."""
 
 
-@dataclass(frozen=True, slots=True)
 class Builtin:
-    kind: str
-    varies_with: tuple[str, ...]
-    """Dimensions; `argument` for the one that its argument names; or `unknown`."""
-    is_uniform: bool
-    """Whether all of a work-group get one result, whatever they pass."""
-    is_hint: bool
-    reads: tuple[int, ...]
-    writes: tuple[int, ...]
-    is_listed: bool
-    """If not, nothing is known of what it does with a pointer."""
+    """Each mapping is searched only when asked, since its keys take time to compile."""
 
+    def __init__(self, mappings: Mapping[str, Any], *names: str) -> None:
+        self._mappings, self._names = mappings, names
 
-class Builtins(dict[str, Builtin]):
-    def __init__(self, mappings: Mapping[str, Any]) -> None:
-        self._mappings = mappings
+    @cached_property
+    def kind(self) -> str:
+        return _kind(self._entry("builtin_kind")) or "other"
 
-    def __missing__(self, name: str) -> Builtin:
-        tables = "kind", "varies_with", "is_uniform", "is_hint", "reads", "writes"
-        entries = [self._entry(f"builtin_{table}", name) for table in tables]
-        kind, varies_with, is_uniform, is_hint, reads, writes = entries
-        self[name] = builtin = Builtin(
-            kind if kind in KINDS else "other",
-            tuple(varies_with or ()),
-            bool(is_uniform),
-            bool(is_hint),
-            tuple(reads or ()),
-            tuple(writes or ()),
-            any(entry is not None for entry in entries),
-        )
-        return builtin
+    @cached_property
+    def varies_with(self) -> tuple[str, ...]:
+        """Dimensions; `argument` for the one that its argument names; or `unknown`."""
+        return self._entry("builtin_varies_with") or ()
 
-    def kind_of_op(self, name: str) -> str | None:
-        kind = self._mappings["builtin_op_kind"].get(name)
-        return kind if kind in KINDS else None
+    @cached_property
+    def is_uniform(self) -> bool:
+        return bool(self._entry("builtin_is_uniform"))
 
-    def _entry(self, mapping: str, name: str) -> Any:
+    @cached_property
+    def is_hint(self) -> bool:
+        return bool(self._entry("builtin_is_hint"))
+
+    @cached_property
+    def reads(self) -> tuple[int, ...]:
+        return self._entry("builtin_reads") or ()
+
+    @cached_property
+    def writes(self) -> tuple[int, ...]:
+        return self._entry("builtin_writes") or ()
+
+    @property
+    def has_known_effects(self) -> bool:
+        return bool(self.is_hint or self.reads or self.writes)
+
+    def _entry(self, mapping: str) -> Any:
         """The last key that matches wins, so that a rules file can override any."""
         for pattern, entry in reversed(self._mappings[mapping].items()):
             try:
-                if re.fullmatch(pattern, name):
+                if any(map(re.compile(pattern).fullmatch, self._names)):
                     return entry
             except re.error as error:
                 message = f"in the mapping '{mapping}', '{pattern}' is not a regular expression"
                 raise KernvetError(f"{message}: {error}") from None
         return None
+
+
+class Builtins:
+    def __init__(self, mappings: Mapping[str, Any]) -> None:
+        self._mappings = mappings
+        self._known: dict[tuple[str, ...], Builtin] = {}
+
+    def named(self, *names: str) -> Builtin:
+        if names not in self._known:
+            self._known[names] = Builtin(self._mappings, *names)
+        return self._known[names]
+
+    def called_by(self, call: Instruction) -> Builtin:
+        """What a group does together may depend on a scope and an operation that the call names."""
+        builtin = self.named(call.detail)
+        if builtin.kind not in ("barrier", "collective"):
+            return builtin
+        leading = takewhile(lambda arg: arg.opcode is Opcode.CONSTANT, call.args[:2])
+        constants = ", ".join(str(arg.detail) for arg in leading)
+        attrs = as_text(call.op.attrs) if call.op else ""
+        return self.named(call.detail, f"{call.detail}({constants}) {attrs}")
+
+    def kind_of_op(self, name: str) -> str | None:
+        return _kind(self._mappings["builtin_op_kind"].get(name))
+
+
+def _kind(entry: str | None) -> str | None:
+    if entry is not None and entry not in KINDS:
+        raise KernvetError(f"'{entry}' is not a kind of op; the kinds are {', '.join(KINDS)}")
+    return entry

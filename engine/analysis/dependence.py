@@ -16,13 +16,12 @@ from kernvet.engine.analysis.effects import Effects, Use
 from kernvet.engine.analysis.graphs import Closure
 from kernvet.engine.analysis.joins import forks_by_join
 from kernvet.engine.analysis.memory import ANYWHERE, Root, Span, first_bytes
+from kernvet.engine.analysis.stores import LARGEST_SPLIT, pieces
 from kernvet.engine.analysis.unsure import UNSURE, Unsure
 from kernvet.engine.ir.body import BasicBlock, Instruction, Opcode
 from kernvet.engine.ir.program import Function, Param, Variable
 
 DIMENSIONS: Final = ("x", "y", "z")
-_FARTHEST_MEMBER: Final = 512
-"""Beyond this offset, callers learn of the whole memory. It bounds the size of a summary."""
 
 
 class Cell(NamedTuple):
@@ -40,6 +39,7 @@ Cause: TypeAlias = str | Unsure | Param | Cell
 """A dimension, or what only the callers know: a parameter's value, or memory of theirs."""
 Node: TypeAlias = Cause | Instruction | BasicBlock | Loop | Execution
 """A block stands for its branch, and a loop for the number of its iterations."""
+_Write: TypeAlias = tuple[Cell, Sequence[Node]]
 
 
 class Summary(NamedTuple):
@@ -114,7 +114,7 @@ class Dependence:
         return nodes
 
     def _builtin(self, call: Instruction) -> Sequence[Node]:
-        builtin = self._builtins[call.detail]
+        builtin = self._builtins.called_by(call)
         if builtin.is_uniform:
             return ()
         nodes = self._arguments(call)
@@ -124,7 +124,9 @@ class Dependence:
                 nodes += DIMENSIONS if n is None else DIMENSIONS[n : n + 1]
             else:
                 nodes.append(dimension if dimension in DIMENSIONS else UNSURE)
-        if not builtin.is_listed and any(arg.type.kind == "pointer" for arg in call.args):
+        if not any(arg.type.kind == "pointer" for arg in call.args):
+            return nodes
+        if not builtin.has_known_effects and not builtin.varies_with:
             nodes.append(UNSURE)
         for pointer, use in self._effects.uses_by(call):
             if use is Use.READ and pointer.type.kind == "pointer":
@@ -191,49 +193,30 @@ class Dependence:
                 stored[root][ANYWHERE].append(UNSURE)
         return stored
 
-    def _writes(
-        self, writer: Instruction, block: BasicBlock
-    ) -> Iterator[tuple[Cell, Sequence[Node]]]:
-        def through(
-            pointer: Instruction, span: Span, nodes: Iterable[Node]
-        ) -> list[tuple[Cell, Sequence[Node]]]:
-            cells = self._cells(pointer, span)
-            written = [*nodes, *self._use(pointer, block)] if cells else []
-            return [(cell, written) for cell in cells]
-
-        args = writer.args
-        if writer.opcode is Opcode.STORE:
-            for span, part in _parts(args[1]):
-                yield from through(args[0], span, self._use(part, block))
-        elif writer.opcode is Opcode.COPY:
-            for span in self._copied_parts(writer):
-                yield from through(args[0], span, [writer, *self._cells(args[1], span)])
+    def _writes(self, writer: Instruction, block: BasicBlock) -> Iterator[_Write]:
+        if writer.opcode in (Opcode.STORE, Opcode.COPY):
+            for span, value, source in pieces(writer, self._ssa.constants):
+                copied = [*self._cells(value, source), *writer.args[2:]] if source else []
+                nodes = [*self._use(value, block), *copied]
+                yield from self._through(writer.args[0], span, nodes, block)
         elif callee := callee_of(writer):
             for cell, causes in self._summary_of(callee).stored.items():
-                given = self._given(causes, writer)
+                given = list(self._given(causes, writer))
                 if isinstance(cell.root, Param):
-                    yield from through(argument_for(cell.root, writer), cell.span, given)
+                    yield from self._through(
+                        argument_for(cell.root, writer), cell.span, given, block
+                    )
                 else:
-                    yield cell, list(given)
+                    yield cell, given
         elif writer.opcode is Opcode.BUILTIN:
             for pointer, use in self._effects.uses_by(writer):
                 if use is Use.WRITE:
-                    yield from through(pointer, ANYWHERE, [writer])
+                    yield from self._through(pointer, ANYWHERE, [writer], block)
 
-    def _copied_parts(self, copy: Instruction) -> list[Span]:
-        """A small struct is copied word by word, which keeps its members apart."""
-        span = self._effects.pointers(self._function).copied_span(copy)
-        if span.end > _FARTHEST_MEMBER:
-            return [span]
-        return [Span(start, min(start + 4, span.end)) for start in range(0, span.end, 4)]
-
-
-def _parts(value: Instruction) -> list[tuple[Span, Instruction]]:
-    """A vector that was just put together is stored lane by lane."""
-    lane = value.type.element
-    if value.opcode is Opcode.COMPOSE and lane and len(value.args) == value.type.count:
-        return [(first_bytes(lane.size).moved(n * lane.size), a) for n, a in enumerate(value.args)]
-    return [(first_bytes(value.type.size), value)]
+    def _through(
+        self, pointer: Instruction, span: Span, nodes: Sequence[Node], block: BasicBlock
+    ) -> list[_Write]:
+        return [(cell, [*nodes, *self._use(pointer, block)]) for cell in self._cells(pointer, span)]
 
 
 def _is_shared(root: Root) -> bool:
@@ -243,4 +226,5 @@ def _is_shared(root: Root) -> bool:
 
 
 def _bounded(root: Root, span: Span) -> Cell:
-    return Cell(root, span if span.start >= 0 and span.end <= _FARTHEST_MEMBER else ANYWHERE)
+    """Of memory far from its root, callers learn only as a whole. That bounds a summary."""
+    return Cell(root, span if span.start >= 0 and span.end <= LARGEST_SPLIT else ANYWHERE)

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from kernvet.engine.analysis.calls import CallGraph, Summaries, argument_for, callee_of
-from kernvet.engine.analysis.memory import Root
+from kernvet.engine.analysis.memory import Root, may_hold_pointer
 from kernvet.engine.analysis.pointers import Pointers, Targets, merge
 from kernvet.engine.analysis.unsure import UNSURE, Unsure
 from kernvet.engine.ir.body import Instruction, Opcode
@@ -48,8 +48,8 @@ class Effects:
             yield args[0], Use.WRITE
         elif opcode is Opcode.COPY:
             yield from ((args[0], Use.WRITE), (args[1], Use.READ))
-        elif opcode is Opcode.BUILTIN:
-            builtin = self._graph.builtins[instruction.detail]
+        elif opcode is Opcode.BUILTIN and any(may_hold_pointer(arg.type) for arg in args):
+            builtin = self._graph.builtins.called_by(instruction)
             for use, positions in (Use.WRITE, builtin.writes), (Use.READ, builtin.reads):
                 yield from ((args[n], use) for n in positions if -len(args) <= n < len(args))
         elif callee := callee_of(instruction):

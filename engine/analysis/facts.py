@@ -72,7 +72,7 @@ class Analysis:
         main = self._main_instruction(op)
         if main and main.opcode is not Opcode.UNKNOWN:
             return self._kind_of(main)
-        return self._builtins[op.name].kind
+        return self._builtins.named(op.name).kind
 
     def guards(self, op: Op) -> list[Operand] | Unsure:
         """The conditions that decide whether or how often it runs in its function."""
@@ -193,7 +193,7 @@ class Analysis:
     def _kind_of(self, instruction: Instruction) -> str:
         opcode = instruction.opcode
         if opcode is Opcode.BUILTIN:
-            return self._builtins[instruction.detail].kind
+            return self._builtins.called_by(instruction).kind
         if opcode in (Opcode.LOAD, Opcode.STORE, Opcode.COPY):
             address = instruction.args[0]
             if address.opcode is Opcode.VARIABLE and address.detail is None:

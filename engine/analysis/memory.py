@@ -10,7 +10,7 @@ from kernvet.engine.ir.types import Type
 Root: TypeAlias = Param | Variable | Instruction | Unsure
 """What a pointer is derived from. An instruction is the `VARIABLE` of a reader's temporary."""
 
-_NUMBERS: Final = frozenset({"bool", "int", "index", "float", "complex", "void"})
+_PLAIN: Final = frozenset({"bool", "int", "index", "float", "complex", "sampler", "void"})
 _AGGREGATES: Final = frozenset({"array", "matrix", "struct", "tuple", "vector"})
 _SHARED_ADDRESS_SPACES: Final = (1, 2, 3)  # All GPU targets agree on these.
 
@@ -69,10 +69,10 @@ def is_automatic(root: Root) -> bool:
 
 def is_handle(type_: Type) -> bool:
     """Whether a value may itself stand for memory, as a pointer, a memref or an image does."""
-    return type_.kind not in _NUMBERS and type_.kind not in _AGGREGATES
+    return type_.kind not in _PLAIN and type_.kind not in _AGGREGATES
 
 
 def may_hold_pointer(type_: Type) -> bool:
     while type_.kind in _AGGREGATES and type_.element:
         type_ = type_.element
-    return type_.kind not in _NUMBERS
+    return type_.kind not in _PLAIN

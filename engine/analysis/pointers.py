@@ -9,6 +9,7 @@ from kernvet.engine.analysis.builtins import Builtins
 from kernvet.engine.analysis.calls import argument_for, callee_of
 from kernvet.engine.analysis.memory import ANYWHERE, Root, Span, first_bytes, may_hold_pointer
 from kernvet.engine.analysis.ssa import Ssa
+from kernvet.engine.analysis.stores import pieces
 from kernvet.engine.analysis.unsure import UNSURE
 from kernvet.engine.ir.body import Instruction, Opcode
 from kernvet.engine.ir.program import Function, Param
@@ -58,9 +59,6 @@ class Pointers:
         targets = self.targets(pointer) or _ANY
         return [(root, span.moved(offset)) for root, offset in targets.items()]
 
-    def copied_span(self, copy: Instruction) -> Span:
-        return first_bytes(self._ssa.constants.bits(copy.args[2]))
-
     def _visit(self, instruction: Instruction) -> None:
         opcode, args = instruction.opcode, instruction.args
         if opcode is Opcode.OFFSET:
@@ -76,11 +74,11 @@ class Pointers:
             if may_hold_pointer(instruction.type):
                 for held in self._loaded(args[0], first_bytes(instruction.type.size)):
                     self._define(instruction, held)
-        elif opcode is Opcode.STORE:
-            self._store(args[0], first_bytes(args[1].type.size), self.targets(args[1]))
-        elif opcode is Opcode.COPY:
-            self._copy(instruction)
-        elif opcode is Opcode.BUILTIN and self._builtins[instruction.detail].is_listed:
+        elif opcode in (Opcode.STORE, Opcode.COPY):
+            for span, value, source in pieces(instruction, self._ssa.constants):
+                for stored in self._loaded(value, source) if source else [self.targets(value)]:
+                    self._store(args[0], span, stored)
+        elif opcode is Opcode.BUILTIN and self._is_followed(instruction):
             self._builtin(instruction)
         elif callee := callee_of(instruction):
             self._call(instruction, callee)
@@ -95,8 +93,12 @@ class Pointers:
             if targets := self.targets(arg):
                 self._define(instruction, dict.fromkeys(targets))
 
+    def _is_followed(self, call: Instruction) -> bool:
+        is_given_any = any(map(self.targets, call.args))
+        return is_given_any and self._builtins.called_by(call).has_known_effects
+
     def _builtin(self, call: Instruction) -> None:
-        builtin = self._builtins[call.detail]
+        builtin = self._builtins.called_by(call)
         if builtin.reads or builtin.writes:
             if may_hold_pointer(call.type):
                 self._define(call, _ANY)
@@ -131,17 +133,6 @@ class Pointers:
                 self._merge(self._held[root].setdefault(part, {}), stored)
             else:
                 self._escape(stored)
-
-    def _copy(self, copy: Instruction) -> None:
-        destination, source, _ = copy.args
-        span = self.copied_span(copy)
-        for root, part in self.places(source, span):
-            if not memory.is_automatic(root):
-                self._store(destination, span, _ANY)
-            for at, held in list(self._held[root].items()):
-                if at.overlaps(part):
-                    is_inside = part != ANYWHERE and part.start <= at.start and at.end <= part.end
-                    self._store(destination, at.moved(-part.start) if is_inside else span, held)
 
     def _lend(self, targets: Targets) -> None:
         """Other code may take the pointers that these variables hold, and put in others."""

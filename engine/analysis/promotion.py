@@ -119,7 +119,7 @@ def _slots(
                 type_ = _accessed_type(user)
                 span = Span(offset, offset + type_.size if type_.size > 0 else 2**63)
                 slots[user] = Slot(root, span, type_.count)
-            elif not (user.opcode is Opcode.BUILTIN and builtins[user.detail].is_hint):
+            elif not (user.opcode is Opcode.BUILTIN and builtins.called_by(user).is_hint):
                 in_memory.add(root)
     in_memory.update(_with_overlaps(set(slots.values())))
     return {access: slot for access, slot in slots.items() if slot.root not in in_memory}

@@ -19,6 +19,9 @@ class Ssa:
         self.blocks: dict[BasicBlock, list[Instruction]] = {}
         """What stands in each block that can run, in reverse postorder, with phis first."""
         self._replaced = dict(self.promotion.reaching)
+        self._replaced.update(
+            (i, i.args[0]) for block in self.flow.order for i in block.instructions if _is_alias(i)
+        )
         self._copy(self._needed_phis())
         self.block_of = {i: block for block, copies in self.blocks.items() for i in copies}
 
@@ -54,26 +57,25 @@ class Ssa:
     def _copy(self, needed: set[Instruction]) -> None:
         promotion = self.promotion
         for block in self.flow.order:
-            copies = [phi for phi in promotion.phis[block].values() if phi in needed]
-            for original in block.instructions:
-                if original in promotion.slots:
+            phis = [phi for phi in promotion.phis[block].values() if phi in needed]
+            copies = self.blocks[block] = []
+            for original in *phis, *block.instructions:
+                if original in promotion.slots or _is_alias(original):
                     continue
                 if part := self._extracted_part(original):
                     self._replaced[original] = part
-                elif original.args:
-                    args = [self.value(arg) for arg in original.args]
-                    copy = Instruction(
-                        original.opcode, args, original.type, original.op, original.detail
-                    )
-                    self._replaced[original] = copy
-                    copies.append(copy)
                 else:
-                    copies.append(original)
-            self.blocks[block] = copies
+                    copies.append(self._copy_of(original) if original.args else original)
         for block, copies in self.blocks.items():
             for phi in copies:
                 if phi.opcode is Opcode.PHI and phi.args:
                     self._complete(phi, block)
+
+    def _copy_of(self, original: Instruction) -> Instruction:
+        args = [self.value(arg) for arg in original.args]
+        copy = Instruction(original.opcode, args, original.type, original.op, original.detail)
+        self._replaced[original] = copy
+        return copy
 
     def _complete(self, phi: Instruction, block: BasicBlock) -> None:
         """Its arguments may have been copied after it, and some of its edges are never taken."""
@@ -98,3 +100,11 @@ class Ssa:
                     return whole.args[2] if inserted_at == index else None
                 whole = whole.args[0]
         return None
+
+
+def _is_alias(instruction: Instruction) -> bool:
+    """A reader adds such a cast to give an op a value of its own."""
+    if instruction.opcode is not Opcode.CAST:
+        return False
+    old, new = instruction.args[0].type, instruction.type
+    return old is new or (old.kind != "pointer" and old.spelling == new.spelling)
