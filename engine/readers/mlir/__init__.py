@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from kernvet.engine.ir.program import Place, Problem, Unit
 from kernvet.engine.readers.mlir import dialects
+from kernvet.engine.readers.mlir.bodies import MlirBodies
 from kernvet.engine.readers.mlir.facts import Facts
 from kernvet.engine.readers.mlir.scanner import Scan, scan
 from kernvet.engine.readers.mlir.tree import TreeBuilder
@@ -24,6 +25,7 @@ def read(source: Source) -> Unit:
     builder = TreeBuilder(text, facts)
     for scanned in chunks(text):
         builder.chunk(scanned)
+    facts.unit.bodies = MlirBodies(facts.unit, text, chunks)
     return facts.finish()
 
 

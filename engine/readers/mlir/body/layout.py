@@ -1,0 +1,67 @@
+"""The sizes and strides of memrefs, and the addresses of their elements."""
+
+from collections.abc import Sequence
+
+from kernvet.engine.ir.body import Instruction, Step
+from kernvet.engine.ir.types import UNKNOWN, UNKNOWN_TYPE, Strided, Type
+from kernvet.engine.readers.mlir.body.lowering import Lowering, Number, View, as_index
+from kernvet.engine.readers.mlir.dialects.builtin_types import INDEX
+
+
+def element_of(memref: Instruction) -> Type:
+    return memref.type.element or UNKNOWN_TYPE
+
+
+def view_of(to: Lowering, memref: Instruction) -> View:
+    """From its type, else from the op that made it; else it is asked for at run time."""
+    type_, made = memref.type, to.views.get(memref)
+    if type_.kind != "memref" or type_.shape is None:
+        raise ValueError("expected a memref of known rank")
+    if made and len(made.sizes) != len(type_.shape):
+        made = None
+
+    def filled(stated: Sequence[int | None], known: Sequence[Number], name: str) -> list[Number]:
+        return [
+            n if n is not None else known[d] if known else to.builtin(name, (memref, d), INDEX)
+            for d, n in enumerate(stated)
+        ]
+
+    sizes = filled(type_.shape, made.sizes if made else (), "memref.dim")
+    if type_.layout is None:
+        return contiguous(to, sizes)
+    layout = type_.layout if isinstance(type_.layout, Strided) else Strided((None,) * len(sizes))
+    [offset] = filled([layout.offset], [made.offset] if made else (), "memref.offset")
+    return View(
+        offset, sizes, filled(layout.strides, made.strides if made else (), "memref.stride")
+    )
+
+
+def contiguous(to: Lowering, sizes: Sequence[Number], innermost: Number = 1) -> View:
+    strides = [innermost]
+    for size in reversed(sizes[1:]):
+        strides.append(to.times(strides[-1], size))
+    return View(0, sizes, strides[::-1] if sizes else [])
+
+
+def moved(
+    to: Lowering, pointer: Instruction, index: Number, stride: Number, extent: int | None = None
+) -> Instruction:
+    """By `index` times `stride` elements."""
+    size, type_ = element_of(pointer).size, pointer.type
+    if not isinstance(stride, int):
+        if extent is not None:  # A step that goes nowhere still states the bound.
+            pointer = to.offset(pointer, as_index(index), Step(0, extent), type_)
+        index, stride, extent = to.times(index, stride), 1, None
+    step = Step(UNKNOWN if size == UNKNOWN else stride * size, extent)
+    return to.offset(pointer, as_index(index), step, type_)
+
+
+def address(to: Lowering, memref: Instruction, indices: Sequence[Number]) -> Instruction:
+    view, pointer = view_of(to, memref), memref
+    for index, size, stride in zip(indices, view.sizes, view.strides, strict=True):
+        extent = size if isinstance(size, int) else None
+        if isinstance(memref.type.layout, str):
+            pointer = to.offset(pointer, as_index(index), Step(UNKNOWN, extent), memref.type)
+        else:
+            pointer = moved(to, pointer, index, stride, extent)
+    return pointer
