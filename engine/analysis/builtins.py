@@ -1,0 +1,94 @@
+"""What each built-in does, as the mappings `builtin_...` say."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import takewhile
+from typing import Any, Final
+
+from kernvet.engine.errors import KernvetError
+from kernvet.engine.ir.attributes import as_text
+from kernvet.engine.ir.body import Instruction, Opcode
+
+KINDS: Final = (
+    *("launch", "alloc", "free", "barrier", "fence", "atomic", "collective", "work_item_id"),
+    *("call", "store", "load", "branch", "return", "compare", "other"),
+)
+"""An op that does several of these things has the kind that comes first."""
+
+
+class Builtin:
+    """Each mapping is searched only when asked, since its keys take time to compile."""
+
+    def __init__(self, mappings: Mapping[str, Any], *names: str) -> None:
+        self._mappings, self._names = mappings, names
+
+    @cached_property
+    def kind(self) -> str:
+        return _kind(self._entry("builtin_kind")) or "other"
+
+    @cached_property
+    def varies_with(self) -> tuple[str, ...]:
+        """Dimensions; `argument` for the one that its argument names; or `unknown`."""
+        return self._entry("builtin_varies_with") or ()
+
+    @cached_property
+    def is_uniform(self) -> bool:
+        return bool(self._entry("builtin_is_uniform"))
+
+    @cached_property
+    def is_hint(self) -> bool:
+        return bool(self._entry("builtin_is_hint"))
+
+    @cached_property
+    def reads(self) -> tuple[int, ...]:
+        return self._entry("builtin_reads") or ()
+
+    @cached_property
+    def writes(self) -> tuple[int, ...]:
+        return self._entry("builtin_writes") or ()
+
+    @property
+    def has_known_effects(self) -> bool:
+        return bool(self.is_hint or self.reads or self.writes)
+
+    def _entry(self, mapping: str) -> Any:
+        """The last key that matches wins, so that a rules file can override any."""
+        for pattern, entry in reversed(self._mappings[mapping].items()):
+            try:
+                if any(map(re.compile(pattern).fullmatch, self._names)):
+                    return entry
+            except re.error as error:
+                message = f"in the mapping '{mapping}', '{pattern}' is not a regular expression"
+                raise KernvetError(f"{message}: {error}") from None
+        return None
+
+
+class Builtins:
+    def __init__(self, mappings: Mapping[str, Any]) -> None:
+        self._mappings = mappings
+        self._known: dict[tuple[str, ...], Builtin] = {}
+
+    def named(self, *names: str) -> Builtin:
+        if names not in self._known:
+            self._known[names] = Builtin(self._mappings, *names)
+        return self._known[names]
+
+    def called_by(self, call: Instruction) -> Builtin:
+        """What a group does together may depend on a scope and an operation that the call names."""
+        builtin = self.named(call.detail)
+        if builtin.kind not in ("barrier", "collective"):
+            return builtin
+        leading = takewhile(lambda arg: arg.opcode is Opcode.CONSTANT, call.args[:2])
+        constants = ", ".join(str(arg.detail) for arg in leading)
+        attrs = as_text(call.op.attrs) if call.op else ""
+        return self.named(call.detail, f"{call.detail}({constants}) {attrs}")
+
+    def kind_of_op(self, name: str) -> str | None:
+        return _kind(self._mappings["builtin_op_kind"].get(name))
+
+
+def _kind(entry: str | None) -> str | None:
+    if entry is not None and entry not in KINDS:
+        raise KernvetError(f"'{entry}' is not a kind of op; the kinds are {', '.join(KINDS)}")
+    return entry
