@@ -148,7 +148,9 @@ _CALL_EDGES = ("call_edges", "caller_id", "callee_id")
 _FUNCTION_FIELDS = {
     "name": Field(TEXT, "Its symbol name."),
     "op": Field(TEXT, "What declares it, such as `gpu.func`."),
-    "occurrence": Field(INT, "How many before it in its file have its name, module name and execution model."),
+    "occurrence": Field(
+        INT, "How many before it in its file have its name, module name and execution model."
+    ),
     "is_kernel": Field(BOOL, "Whether a host can launch it.", definition="is_kernel"),
     "module": _IN_MODULE,
     "result": Field(optional(_TYPE), "The first result; absent for `void`.", "result_id"),
@@ -253,7 +255,9 @@ _TYPE_FIELDS = {
     "align": Field(uncertain(INT), "In bytes."),
     "element": Field(optional(_TYPE), "Absent for an opaque pointer too.", "element_id"),
     "shape": Field(_NUMBERS, "The extents of a memref, tensor or MLIR vector.", "shape_id"),
-    "dynamic_values": Field(INT, "How many sizes, strides and offsets it leaves to run time.", is_natural=True),
+    "dynamic_values": Field(
+        INT, "How many sizes, strides and offsets it leaves to run time.", is_natural=True
+    ),
     "members": _children("member", "members", "owner_id", "Of a struct or tuple.", "position"),
     "space": Field(_SPACE, "As its text states it; absent for a numbered space."),
     "storage_class": Field(_STORAGE_CLASS, "As its text states it."),

@@ -61,7 +61,7 @@ class Field:
     table: str | None = None
     """Another table with the same ids, if the column is there."""
     attribute: str | None = None
-    """Of the IR's record, or of the analysis, that fills the column. Defaults to the field's name."""
+    """Of the IR's record or the analysis, which fills the column. Defaults to the field's name."""
     unknown_when: str | None = None
     """Why a value can be unknown, and what would settle it."""
     is_natural: bool = False

@@ -145,7 +145,9 @@ _OTHERS: Final = [
         key=2,
     ),
     # The recent audits. A unit is kept while one of them lists it.
-    Table("audits", "books", [*map(Column, ["id", "scope", "used_at"]), Column("unit_runs", "text")]),
+    Table(
+        "audits", "books", [*map(Column, ["id", "scope", "used_at"]), Column("unit_runs", "text")]
+    ),
     # The queries that ran on a unit or on an audit, by its id, and the rows that they gave.
     Table("results", "books", [Column("id"), Column("queries", "bytes"), Column("data", "bytes")]),
     # The files of the audit's units. `rank` is their order by path.

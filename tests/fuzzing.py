@@ -17,10 +17,10 @@ CHECKOUT = Path(__file__).parents[1]
 
 @cache
 def shard():
-    from kernvet.engine.workspace.shard import Shard
     from kernvet.engine.rules.loading import load_rules
     from kernvet.engine.rules.plan import Plan
     from kernvet.engine.rules.runner import Settings
+    from kernvet.engine.workspace.shard import Shard
 
     return Shard(Plan(), Settings(), load_rules(None).mappings, nullcontext)
 

@@ -32,7 +32,7 @@ LITERALS = {
     "bool": ["True", "False"],
 }
 # Each form is a template, in which <kind> stands for any expression of that kind.
-# No ordering has a sum for a side: the reference knows no lower bounds, which have tests of their own.
+# No ordering has a sum for a side: the reference knows no lower bounds, which are tested apart.
 FORMS = {
     "int": """
         <type>.size ; <type>.bits ; <type>.count ; <function>.line ; <param>.index ; <member>.offset
@@ -58,7 +58,8 @@ FORMS = {
     """,
     "bool": """
         (<int> == <int>) ; (<int> != <int>) ; (<text> == <text>) ; (<bool> == <bool>)
-        (<function> == <function>) ; (<type> != <type>) ; ((<int> | 0) < (<int> | 0)) ; (<text> <= <text>)
+        (<function> == <function>) ; (<type> != <type>) ; ((<int> | 0) < (<int> | 0))
+        (<text> <= <text>)
         (abs(<int>) <= (<int> | 0) < abs(<int>))
         (abs(<float>) > (<int> | 0)) ; (<any> is None) ; (<any> is not None)
         (not <any>) ; (not <any list>) ; (<bool> and <bool>) ; (<bool> or <bool> or <bool>)

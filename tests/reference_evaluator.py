@@ -150,7 +150,9 @@ class Reference:
             return UNKNOWN
         if type_.listing:
             return self.listed(value, type_.listing, type_.item)
-        return Row(type_.row, value) if type_.row else bool(value) if type_.base == "bool" else value
+        return (
+            Row(type_.row, value) if type_.row else bool(value) if type_.base == "bool" else value
+        )
 
     def listed(self, owner, listing, item):
         owned = self.index(listing.table, listing.owner)

@@ -10,8 +10,8 @@ from distributed import Client, LocalCluster
 from store_support import faulty
 
 import kernvet
-from kernvet.engine.workspace.executors import cluster
 from kernvet.engine.workspace import dispatch
+from kernvet.engine.workspace.executors import cluster
 from support import CASES, write
 
 BREAKS_READER = """

@@ -43,7 +43,9 @@ def test_the_migrations_build_the_live_tables(db):
 def test_each_list_of_the_catalog_names_real_columns():
     listings = [field.type.listing for row in ROWS.values() for field in row.fields.values()]
     for listing in filter(None, listings):
-        assert {listing.owner, listing.value, listing.order} <= {*TABLES[listing.table].column_names}
+        assert {listing.owner, listing.value, listing.order} <= {
+            *TABLES[listing.table].column_names
+        }
 
 
 def test_every_field_can_be_queried():

@@ -9,12 +9,11 @@ from store_support import faulty, on_both_databases, sql, start, units_read
 
 import kernvet
 from kernvet.engine import readers
-from kernvet.engine.workspace import inputs
-from kernvet.engine.workspace import snapshot
 from kernvet.engine.commands.audit.reporting import report_of
-from kernvet.engine.workspace.session import Request, Session, load_plans, open_session
 from kernvet.engine.project import Options, locate
 from kernvet.engine.store import audits
+from kernvet.engine.workspace import inputs, snapshot
+from kernvet.engine.workspace.session import Request, Session, load_plans, open_session
 from kernvet.schema.tables import tables_of
 from support import write
 
@@ -275,7 +274,9 @@ def test_a_running_audit_keeps_seeing_units_that_another_collects(db):
     project = locate(".", Options(db=db))
     with open_session(project, load_plans(project), Request()) as session:
         displace(db)
-        assert [finding.rule for finding in report_of(session, ["launch-arity"]).findings] == ["launch-arity"]
+        assert [finding.rule for finding in report_of(session, ["launch-arity"]).findings] == [
+            "launch-arity"
+        ]
         assert session.query("k.params[0].type.spelling for k in kernels") == [("memref<4xf32>",)]
     displace(db)
     assert not sql(db, "SELECT 1 FROM types WHERE spelling = 'memref<4xf32>'")

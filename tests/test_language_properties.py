@@ -13,8 +13,8 @@ from random_rules import FORMS, MAPPINGS, Expressions, mlir
 from reference_evaluator import UNKNOWN, Reference, parsed
 
 from kernvet.engine.commands.audit.reporting import report_of
-from kernvet.engine.workspace.session import Request, load_plans, open_session
 from kernvet.engine.project import Options, locate
+from kernvet.engine.workspace.session import Request, load_plans, open_session
 from support import write
 
 SEEDS = range(int(os.environ.get("KERNVET_TEST_SEEDS", 8)))

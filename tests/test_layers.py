@@ -23,17 +23,17 @@ SOURCES = [
 HOMES_OF_LIBRARIES = {
     "clang": {"readers"},
     "click": {"cli"},
-    "distributed": {"executors"},
+    "distributed": {"workspace"},
     "psycopg": {"store"},
     "pyopencl": {"runtime"},
-    "sqlalchemy": {"authoring", "migrations", "pipeline", "rules", "schema", "store"},
+    "sqlalchemy": {"migrations", "rules", "store"},
 }
 
 
 def layer_of(parts):
-    """The modules directly in `engine` are the layer `base`, apart from the API."""
+    """The modules directly in `engine` are the layer `base`."""
     name = parts[1] if parts[0] == "engine" and len(parts) > 1 else parts[0]
-    is_base = parts[0] == "engine" and name != "api" and not (CHECKOUT / "engine" / name).is_dir()
+    is_base = parts[0] == "engine" and not (CHECKOUT / "engine" / name).is_dir()
     return "base" if is_base else name
 
 

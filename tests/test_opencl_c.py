@@ -4,7 +4,7 @@ import pytest
 
 import kernvet
 from kernvet.engine.ir.types import UNKNOWN
-from support import call, found, write, read_unit
+from support import call, found, read_unit, write
 
 
 def read(text):

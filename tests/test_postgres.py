@@ -8,8 +8,8 @@ from store_support import faulty, sql, units_read
 
 import kernvet
 from kernvet.engine.commands.audit.reporting import report_of
-from kernvet.engine.workspace.session import Request, load_plans, open_session
 from kernvet.engine.project import Options, locate
+from kernvet.engine.workspace.session import Request, load_plans, open_session
 from support import CASES, cli, corpus, found
 
 

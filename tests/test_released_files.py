@@ -9,6 +9,7 @@ import pytest
 from samples import outcome
 
 import kernvet
+from kernvet.engine.store.database import open_database
 from support import CHECKOUT, cli, write
 
 RELEASED = CHECKOUT / "tests/released"
@@ -56,3 +57,15 @@ def test_its_database_opens():
     fresh = kernvet.audit(".", db=":memory:")
     assert fresh.findings
     assert kernvet.audit(".", db="old.db") == fresh
+
+
+def test_its_database_keeps_its_rows():
+    operands = "SELECT ops.name, position, type_id FROM ops JOIN {} ORDER BY ops.id, position"
+    with closing(sqlite3.connect("old.db")) as database:
+        database.executescript((RELEASED / "database.sql").read_text())
+        before = database.execute(operands.format("type_lists ON list_id = operands_id")).fetchall()
+        names = database.execute("SELECT id, name FROM functions").fetchall()
+    with open_database("old.db") as migrated:
+        migrated.prepare()
+        assert migrated.driver.run(operands.format("operands ON op_id = ops.id")) == before != []
+        assert migrated.driver.run("SELECT id, name FROM functions") == names

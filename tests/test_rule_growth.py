@@ -6,9 +6,9 @@ from itertools import count
 import pytest
 
 import kernvet
-from kernvet.engine.workspace import session
 from kernvet.engine.rules.limits import Clock
 from kernvet.engine.store import sqlite
+from kernvet.engine.workspace import session
 from support import write
 
 
@@ -73,7 +73,9 @@ def test_many_files_that_declare_one_name(growth):
 @pytest.mark.parametrize("name", ["k{}", "k"])
 def test_a_diff_of_many_kernels_in_one_file(name, is_moved, growth):
     def diff(size):
-        kernels = [f"gpu.func @{name.format(i)}(%a: i32) kernel {{ gpu.return }}" for i in range(size)]
+        kernels = [
+            f"gpu.func @{name.format(i)}(%a: i32) kernel {{ gpu.return }}" for i in range(size)
+        ]
         between = "\n}\n// -----\ngpu.module @m {\n" if name == "k" else "\n"
         for path in "old/a.mlir", "new/b.mlir" if is_moved else "new/a.mlir":
             write(f"{size}/{path}", f"gpu.module @m {{\n{between.join(kernels)}\n}}")

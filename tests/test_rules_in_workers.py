@@ -8,8 +8,8 @@ import pytest
 from store_support import faulty, on_both_databases
 
 import kernvet
-from kernvet.engine.workspace.session import Session, load_plans
 from kernvet.engine.project import Options, locate
+from kernvet.engine.workspace.session import Session, load_plans
 from support import write
 
 
@@ -121,7 +121,9 @@ def test_warm_equals_cold_while_calls_come_and_go_between_files(db, seed, files_
         warm = kernvet.audit(".", db=db)
         reaches.add(files_seen.get("deep", 0) > 1)
         assert warm == kernvet.audit(".", db=":memory:")
-        unresolved = kernvet.query("(c.file.path, c.line) for c in calls if not c.callee.has_body", ".")
+        unresolved = kernvet.query(
+            "(c.file.path, c.line) for c in calls if not c.callee.has_body", "."
+        )
         assert [(f.path, f.line) for f in warm.findings if f.rule == "unresolved"] == unresolved
     assert reaches == {True, False}
 

@@ -4,7 +4,7 @@ import pytest
 
 import kernvet
 from kernvet.engine.ir.build import Build
-from support import CHECKOUT, cli, found, write, read_unit
+from support import CHECKOUT, cli, found, read_unit, write
 
 KERNEL = "kernel void k(global REAL *x) {}"
 

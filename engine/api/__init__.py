@@ -161,7 +161,9 @@ def load_argument(text: str) -> "Argument":
     return files.load_argument(text)
 
 
-def save_arrays(arrays: "Mapping[int, Array]", folder: PathLike, inputs: Sequence[str] = ()) -> None:
+def save_arrays(
+    arrays: "Mapping[int, Array]", folder: PathLike, inputs: Sequence[str] = ()
+) -> None:
     """Write each as `arg<index>.npy`, unless that would replace one of the files `inputs`."""
     from kernvet.engine.runtime import files
 

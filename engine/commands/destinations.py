@@ -8,13 +8,13 @@ from pathlib import Path
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.output import is_stream
-from kernvet.engine.workspace.builds import Builds
-from kernvet.engine.workspace.discovery import find_files
-from kernvet.engine.workspace.inputs import content_of
 from kernvet.engine.project import Project
 from kernvet.engine.readers import FORMATS, unsupported
 from kernvet.engine.rules.loading import load_rules
 from kernvet.engine.trust import SOURCE_SUFFIXES
+from kernvet.engine.workspace.builds import Builds
+from kernvet.engine.workspace.discovery import find_files
+from kernvet.engine.workspace.inputs import content_of
 
 _KINDS = {
     **dict.fromkeys((*FORMATS, *unsupported.LANGUAGES, *SOURCE_SUFFIXES, ".py"), "a source file"),
@@ -86,7 +86,7 @@ def _inputs(project: Project) -> Iterator[Path]:
     """A header may have any name, so the lines that include one are followed."""
     ruleset = load_rules(project.rules_path, project.options.profiles)
     yield from ruleset.files
-    builds = Builds(project, ruleset.sources, preludes_are_optional=True)
+    builds = Builds(project, ruleset.sources, side="old")
     seen: set[tuple[Path, Sequence[str]]] = set()
     for path, format_ in find_files(project.paths, project.root, ruleset.exclude).items():
         yield path

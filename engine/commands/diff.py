@@ -10,19 +10,19 @@ from dataclasses import fields, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from kernvet.engine.commands.audit import COMMENTS, comments_of
+from kernvet.engine.commands.audit.reporting import COUNTS, KERNELS, report_of
+from kernvet.engine.commands.audit.selection import TURNED_OFF, runnable_ids
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.findings import INCOMPLETE_READ, Comparison, Location, Report, Tree
 from kernvet.engine.git import checkout_of
 from kernvet.engine.paths import absolute, project_path
-from kernvet.engine.commands.audit import COMMENTS, comments_of
-from kernvet.engine.commands.audit.reporting import COUNTS, KERNELS, report_of
-from kernvet.engine.commands.audit.selection import TURNED_OFF, runnable_ids
-from kernvet.engine.workspace.session import Request, load_plans, open_session
 from kernvet.engine.project import Options, Project, locate
-from kernvet.engine.workspace.revisions import export
 from kernvet.engine.reports.suppressions import Comment, Suppressions, suppress
 from kernvet.engine.rules.plans import Plans
 from kernvet.engine.rules.suppress import SuppressEntry
+from kernvet.engine.workspace.revisions import export
+from kernvet.engine.workspace.session import Request, load_plans, open_session
 
 
 def compare(

@@ -9,16 +9,16 @@ from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
+from kernvet.engine.commands import gpu_modules
+from kernvet.engine.commands.audit import Audit
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.findings import Refused
 from kernvet.engine.ir.interface import Binary
-from kernvet.engine.commands import gpu_modules
 from kernvet.engine.output import write_file
 from kernvet.engine.paths import shown_path
-from kernvet.engine.commands.audit import Audit
+from kernvet.engine.project import Project
 from kernvet.engine.workspace.session import Session, load_plans, open_session
 from kernvet.engine.workspace.shard import Shard
-from kernvet.engine.project import Project
 
 
 class _Emitted(NamedTuple):

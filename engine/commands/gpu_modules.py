@@ -7,9 +7,9 @@ from typing import Final
 
 from kernvet.engine.backend.derived import ArgumentInfo, Derived
 from kernvet.engine.backend.module import compile_module
+from kernvet.engine.commands import mapped_facts
 from kernvet.engine.ir.interface import Binary
 from kernvet.engine.ir.program import Function, Module
-from kernvet.engine.commands import mapped_facts
 from kernvet.engine.paths import shown_path
 from kernvet.engine.workspace.shard import Shard
 

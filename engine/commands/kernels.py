@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
+from kernvet.engine.commands.audit.reporting import NOT_WHOLLY_READ
 from kernvet.engine.ir.signature import (
     ARGUMENT_LISTS,
     SIZE_LISTS,
@@ -13,10 +14,9 @@ from kernvet.engine.ir.signature import (
     Signature,
 )
 from kernvet.engine.paths import shown_path
-from kernvet.engine.commands.audit.reporting import NOT_WHOLLY_READ
-from kernvet.engine.workspace.session import Request, Session, load_plans, open_session
 from kernvet.engine.project import Project
 from kernvet.engine.reports.summary import counted
+from kernvet.engine.workspace.session import Request, Session, load_plans, open_session
 
 # Rows come in the order of their loops, so each kernel's counts tell which of them are its own.
 _EACH = "for k in kernels if k.has_body or k.metadata"
@@ -48,9 +48,7 @@ def list_kernels(project: Project) -> list[Signature]:
 
 
 def _signatures(session: Session) -> Iterator[Signature]:
-    heads, params, sizes, keys, entries = (
-        _rows(session, query) for query in _QUERIES
-    )
+    heads, params, sizes, keys, entries = (_rows(session, query) for query in _QUERIES)
     for name, path, line, variant, version, param_count, size_count, key_count in heads:
         rows = list(islice(params, param_count))
         required = [size for [size] in islice(sizes, size_count)]

@@ -3,20 +3,19 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from kernvet.engine.commands import mapped_facts
+from kernvet.engine.commands.audit.reporting import report_of
+from kernvet.engine.commands.mapped_facts import MappedFacts
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.findings import Refused
 from kernvet.engine.ir.program import Unit
-from kernvet.engine.commands import mapped_facts
-from kernvet.engine.commands.mapped_facts import MappedFacts
 from kernvet.engine.paths import shown_path
-from kernvet.engine.commands.audit.reporting import report_of
-from kernvet.engine.workspace.session import Request, load_plans, open_session
-from kernvet.engine.workspace.shard import Shard
 from kernvet.engine.project import Project
 from kernvet.engine.readers.mlir.memory_spaces import Site, Unmappable, find_sites
 from kernvet.engine.readers.source import Lines, as_read
+from kernvet.engine.workspace.session import Request, load_plans, open_session
+from kernvet.engine.workspace.shard import Shard
 
 _UNMAPPABLE = "(place(l), mapping_fault(l)) for l in launches if mapping_fault(l)"
 _BLOCKING_RULES = ("incomplete-read", "unmapped-memory-space")
@@ -43,7 +42,7 @@ def map_file(project: Project) -> bytes:
     data, is_stated = mapped
     if not (is_stated or project.options.target or plans.ruleset.target):
         project.notify("note: no target is stated, so Vulkan is assumed; --target chooses")
-    return data
+    return bytes(data)
 
 
 def _mapped(shard: Shard) -> tuple[bytes, bool] | KernvetError | None:

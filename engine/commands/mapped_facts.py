@@ -3,8 +3,8 @@
 from typing import Final, NamedTuple
 
 from kernvet.engine.ir.program import Module
-from kernvet.engine.workspace.shard import Shard
 from kernvet.engine.rules.ruleset import TARGETS
+from kernvet.engine.workspace.shard import Shard
 
 _CLASSES = f"""
     (t.memory_space, target, class_of_type(t, target))

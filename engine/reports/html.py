@@ -12,9 +12,9 @@ from string import Template
 
 from kernvet.engine.findings import Location, Report
 from kernvet.engine.reports.concise import place
+from kernvet.engine.reports.excerpts import Excerpts
 from kernvet.engine.reports.summary import what_was_found, what_was_left, what_was_read
 from kernvet.engine.reports.terminal import harmless
-from kernvet.engine.reports.excerpts import Excerpts
 
 _PARTS = Path(__file__).parent / "page"
 

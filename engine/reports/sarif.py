@@ -15,8 +15,8 @@ from urllib.parse import quote
 
 from kernvet.engine.findings import SEVERITIES, Finding, Location, Report, RuleSummary
 from kernvet.engine.git import checkout_of
-from kernvet.engine.reports.summary import gaps
 from kernvet.engine.reports.fingerprints import fingerprints
+from kernvet.engine.reports.summary import gaps
 
 MOST_RESULTS: Final = 25_000
 """GitHub refuses a run with more."""

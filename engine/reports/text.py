@@ -12,6 +12,7 @@ from unicodedata import combining, east_asian_width
 
 from kernvet.engine.findings import SEVERITIES, Finding, Location, Report
 from kernvet.engine.reports.concise import one_line, place
+from kernvet.engine.reports.excerpts import Excerpt, Excerpts
 from kernvet.engine.reports.summary import (
     by_severity,
     counted,
@@ -20,7 +21,6 @@ from kernvet.engine.reports.summary import (
     what_was_read,
 )
 from kernvet.engine.reports.terminal import PLAIN, Terminal
-from kernvet.engine.reports.excerpts import Excerpt, Excerpts
 
 _LONG_REPORT = 100
 _FULL_PER_RULE = 5

@@ -243,9 +243,7 @@ def text_index(text: Node, index: Node) -> Node:
 
 def text_slice(text: Node, start: Node, stop: Node) -> Node:
     ends = [require(end, "int", "none") for end in (start, stop)]
-    return Computed(
-        TEXT, "slice", [require(text, "text"), *ends]
-    )
+    return Computed(TEXT, "slice", [require(text, "text"), *ends])
 
 
 def text_part(text: Node, method: str, args: Sequence[Node], index: Node) -> Node:

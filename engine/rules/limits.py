@@ -49,8 +49,8 @@ class Clock:
         except (_TimeIsUp, self._driver.error) as error:
             if isinstance(error, _TimeIsUp) or self._is_up() or self._driver.is_timeout(error):
                 hint = (
-                    "look for nested repeats in a regular expression, and for lists that no == joins;"
-                    " `time_limit` in the rules file allows more"
+                    "look for nested repeats in a regular expression, and for lists that no =="
+                    " joins; `time_limit` in the rules file allows more"
                 )
                 raise PastLimit(query, f"took more than {self._seconds} s", hint) from None
             if _TOO_LARGE.search(str(error)):

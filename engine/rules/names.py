@@ -26,7 +26,11 @@ def name_mistakes(ruleset: RuleSet) -> Iterator[Diagnostic]:
         **dict.fromkeys(SETTINGS, "a setting"),
         **dict.fromkeys(FUNCTIONS, "a function"),
     }
-    heads = {name: definition.head for name, definition in ruleset.definitions.items() if not definition.is_helper}
+    heads = {
+        name: definition.head
+        for name, definition in ruleset.definitions.items()
+        if not definition.is_helper
+    }
     for kind, own, others in (
         ("mapping", ruleset.mapping_names, dict.fromkeys(heads, "a definition")),
         ("definition", heads, dict.fromkeys(ruleset.mappings, "a mapping")),
@@ -49,7 +53,9 @@ def _missed_overrides(ruleset: RuleSet) -> Iterator[Diagnostic]:
     texts = [text for rule in rules for case in rule.expanded().values() for text in case.values()]
     texts += [definition.body for definition in definitions.values()]
     used = set(re.findall(r"\w+", " ".join(text.value for text in texts)))
-    builtin_definitions = [n for n, d in definitions.items() if is_builtin(d.head.span) and not d.is_helper]
+    builtin_definitions = [
+        n for n, d in definitions.items() if is_builtin(d.head.span) and not d.is_helper
+    ]
     groups: list[tuple[dict[str, Text], list[str]]] = [
         (ruleset.mapping_names, list(ruleset.builtin_mappings)),
         (

@@ -143,4 +143,6 @@ class Plan(Struct):
         return {table for name in queries for table in self.queries[name].facts}
 
     def __or__(self, other: "Plan") -> "Plan":
-        return Plan(*(getattr(self, name) | getattr(other, name) for name in self.__struct_fields__))
+        return Plan(
+            *(getattr(self, name) | getattr(other, name) for name in self.__struct_fields__)
+        )

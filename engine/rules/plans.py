@@ -31,7 +31,7 @@ _MOST_PLANS: Final = 200
 
 
 def plans_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "kernvet", "plans")  # noqa: PTH111
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "kernvet", "plans")
 
 
 class Plans:
@@ -76,7 +76,9 @@ class Plans:
                 with _within_limits("the query", written):
                     planner.add_query(text, self.program.query(written))
 
-        return self._plan(dialect, (texts, is_users and self._own_context), add) if texts else Plan()
+        return (
+            self._plan(dialect, (texts, is_users and self._own_context), add) if texts else Plan()
+        )
 
     def _add_rules(self, planner: "Planner", ids: Mapping[str, RuleSource]) -> None:
         for rule in (rule for id_, rule in self.program.rules.items() if id_ in ids):

@@ -81,7 +81,9 @@ class Runner:
     def _run(self, name: str) -> list[Row]:
         procedure, rows = self.plan.procedures[name], []
         for step in procedure.steps:
-            if all(map(self._may_have_rows, step.sources)) and all(map(self._has_rows, step.sources)):
+            if all(map(self._may_have_rows, step.sources)) and all(
+                map(self._has_rows, step.sources)
+            ):
                 if procedure.constants and name not in self._have_constants:
                     self._have_constants.add(name)
                     self._add_constants(procedure.constants)
@@ -99,7 +101,9 @@ class Runner:
             return False
         if table not in self._stored_rows:
             is_lazy = TABLES[table].scope != "unit"
-            self._stored_rows[table] = is_lazy or bool(self.driver.run(f"SELECT 1 FROM {table} LIMIT 1"))
+            self._stored_rows[table] = is_lazy or bool(
+                self.driver.run(f"SELECT 1 FROM {table} LIMIT 1")
+            )
         return self._stored_rows[table]
 
     def _has_rows(self, table: str) -> bool:

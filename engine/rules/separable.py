@@ -3,7 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from kernvet.engine.rules.nodes import (
-    LINK, AllRows, Attribute, Clause, Comprehension, Node, Operation, Variable, nodes_in,
+    AllRows,
+    Attribute,
+    Clause,
+    Comprehension,
+    Node,
+    Operation,
+    Variable,
+    nodes_in,
 )
 from kernvet.schema.catalog import ROWS
 

@@ -25,10 +25,15 @@ def findings_of(rule: str, check: Check, rows: Iterable[Row]) -> Iterator[tuple[
         message, help_ = (fill(text, *islice(rest, n)) for text, n in (check.message, check.help))
         is_decided = not is_in_doubt and severity is not UNDECIDED
         if not is_decided:
-            unknown = [reason for reason, is_known in zip(check.reasons, rest, strict=True) if not is_known]
+            unknown = [
+                reason for reason, is_known in zip(check.reasons, rest, strict=True) if not is_known
+            ]
             help_ = f"{next(iter(unknown), _NO_REASON)}."
         severity = "error" if severity is UNDECIDED else severity
-        yield Finding(rule, severity, message, at, help_ or None, (related,) if related else ()), is_decided
+        yield (
+            Finding(rule, severity, message, at, help_ or None, (related,) if related else ()),
+            is_decided,
+        )
 
 
 def _location(values: Sequence[Any]) -> Location | None:

@@ -40,6 +40,10 @@ def words_for(word: str, vocabulary: str) -> Collection[str]:
     """Those that the word must be among; none if nothing can be said of it."""
     if vocabulary == "op":
         return _ops_for(word)
+    if vocabulary == "op kind":
+        from kernvet.engine.analysis import KINDS
+
+        return KINDS
     return _OWN.get(vocabulary) or table(_FROM_GRAMMAR[vocabulary]).by_name
 
 

@@ -54,7 +54,7 @@ class Columns:
         """A row for each record. `given` has, by field, the values that are no attribute of it."""
         if not records:
             return
-        columns = [ids]
+        columns: list[Iterable[object]] = [ids]
         for name, field in stored_fields(KINDS_OF_ROW[table], table).values():
             values = given.get(name) or map(attrgetter(field.attribute or name), records)
             encode = self._encoder(field.type)

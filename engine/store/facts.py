@@ -46,7 +46,7 @@ class Facts:
     @cached_property
     def _ops(self) -> Numbered:
         unit, numbered = self.reading.unit, Numbered(self.columns)
-        ops = unit.bodies.ops() if unit.bodies else unit.ops
+        ops = unit.bodies.ops() if unit.bodies else ()
         for op in ops:
             # A file that is included in the middle of a function has no row of its own.
             if op.place.header not in self.reading.files and op.function:

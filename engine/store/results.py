@@ -49,7 +49,9 @@ def by_unit(unit_ids: Collection[int], rows: Mapping[int, list[Row]]) -> dict[in
 def load(driver: Driver, ids: Collection[int]) -> dict[int, Results]:
     """MessagePack is checked against a type as it is read, and can run no code."""
     found, listed = {}, cache(msgpack.Decoder(tuple[int, ...]).decode)
-    for id_, queries, data in rows_among(driver, "SELECT id, queries, data FROM results WHERE id", ids):
+    for id_, queries, data in rows_among(
+        driver, "SELECT id, queries, data FROM results WHERE id", ids
+    ):
         try:
             found[id_] = Results(listed(bytes(queries)), _DECODER.decode(data))
         except MsgspecError:

@@ -63,9 +63,14 @@ class Reading:
             path = Path(header) if header else self.path
             names = set(map(attrgetter("name"), () if header else self.unit.ops))
             self.files[header] = File(
-                *(self.id + len(self.files), self.id, project_path(path, self.root)),
-                *(printable(path.name), printable(path.parts[-2].strip("/"))),
-                *(self.format, self.build.variant, header is not None),
+                self.id + len(self.files),
+                self.id,
+                project_path(path, self.root),
+                printable(path.name),
+                printable(path.parts[-2].strip("/")),
+                self.format,
+                self.build.variant,
+                header is not None,
                 tuple(sorted({name.partition(".")[0] for name in names if "." in name})),
                 self.build.other_devices,
             )

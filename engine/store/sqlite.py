@@ -45,7 +45,9 @@ class Sqlite(Driver):
                 not file.is_file() or 0 < file.stat().st_size < _SMALLEST_DATABASE
             ):
                 raise KernvetError(f"{name} is not a kernvet database; choose another with --db")
-            raw = sqlite3.connect(file, timeout=1, isolation_level=None, cached_statements=_STATEMENTS)
+            raw = sqlite3.connect(
+                file, timeout=1, isolation_level=None, cached_statements=_STATEMENTS
+            )
         except (OSError, sqlite3.Error) as error:
             raise KernvetError(f"cannot open {name}: {error}; choose a place with --db") from error
         super().__init__(name, raw)

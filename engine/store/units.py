@@ -54,9 +54,7 @@ def reserve_ids(driver: Driver, count: int) -> range:
     return range((end - count) * UNIT_SPAN, end * UNIT_SPAN, UNIT_SPAN)
 
 
-def audit_files(
-    driver: Driver, digests: Mapping[int, str], old_ids: Collection[int]
-) -> list[Row]:
+def audit_files(driver: Driver, digests: Mapping[int, str], old_ids: Collection[int]) -> list[Row]:
     """The rows of that table for these units."""
     statement = "SELECT path, variant, unit_id, id FROM files WHERE unit_id"
     files = sorted(

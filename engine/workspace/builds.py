@@ -19,11 +19,11 @@ from kernvet.engine.ir.build import (
     version_of,
 )
 from kernvet.engine.paths import absolute, project_path, shown_path
-from kernvet.engine.workspace.device_groups import DeviceGroups, Named
 from kernvet.engine.project import Project
 from kernvet.engine.rules.profiles import compiler_of
 from kernvet.engine.rules.ruleset import Device, SourceGroup
 from kernvet.engine.trust import OUTSIDE, checkout_around, is_within, outermost
+from kernvet.engine.workspace.device_groups import DeviceGroups, Named
 
 _OWN_FOLDER = "$folder"
 _NO_GROUP = SourceGroup(())

@@ -15,9 +15,9 @@ from kernvet.engine.errors import KernvetError
 from kernvet.engine.findings import Omission
 from kernvet.engine.globs import compile_globs
 from kernvet.engine.paths import project_path, shown_path
+from kernvet.engine.readers import FORMATS, unsupported
 from kernvet.engine.workspace.ignoring import Ignores, ignores_for
 from kernvet.engine.workspace.inputs import content_of
-from kernvet.engine.readers import FORMATS, unsupported
 
 _METADATA = frozenset({".git", ".hg", ".svn", ".kernvet", "__pycache__"})
 _ENVIRONMENTS = frozenset({".venv", "venv", ".tox", "node_modules", "site-packages"})

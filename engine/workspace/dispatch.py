@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import cache, partial
 
 from kernvet.engine.errors import KernvetError
+from kernvet.engine.project import Options
 from kernvet.engine.workspace.executors import Executor, Lost
 from kernvet.engine.workspace.executors.local import LocalExecutor, cores
 from kernvet.engine.workspace.ingest import Job, Outcome, Worker, load_readers
 from kernvet.engine.workspace.inputs import content_of, header_digest, headers_match
-from kernvet.engine.project import Options
 
 _SMALLEST_BATCH, _USUAL_BATCH, _LARGEST_BATCH = 60_000, 600_000, 5_000_000
 """In bytes of source."""

@@ -14,8 +14,6 @@ from kernvet.engine import limits, readers
 from kernvet.engine.hashing import digest
 from kernvet.engine.ir.build import Build
 from kernvet.engine.ir.program import Place, Problem, Unit
-from kernvet.engine.workspace.inputs import Content, Input, content_of, header_digest
-from kernvet.engine.workspace.shard import Shard
 from kernvet.engine.readers.source import Source
 from kernvet.engine.rules.limits import PastLimit
 from kernvet.engine.rules.plan import Plan
@@ -25,6 +23,8 @@ from kernvet.engine.store.columns import Rows
 from kernvet.engine.store.driver import Row
 from kernvet.engine.store.rows import Reading
 from kernvet.engine.store.units import StoredUnit
+from kernvet.engine.workspace.inputs import Content, Input, content_of, header_digest
+from kernvet.engine.workspace.shard import Shard
 
 _CLOCK_SLACK_SECONDS = 3
 """File systems keep time coarsely."""
@@ -78,7 +78,9 @@ class Worker:
                 return Outcome(units, {}, past_limit=error)
 
     def _results(self, shard: Shard) -> list[Row]:
-        found = results.by_unit(shard.readings, {k: shard.query(n) for n, k in self.queries.items()})
+        found = results.by_unit(
+            shard.readings, {k: shard.query(n) for n, k in self.queries.items()}
+        )
         return results.rows_of(found, self.queries.values())
 
     @cached_property

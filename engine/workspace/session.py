@@ -13,10 +13,6 @@ from typing import Any
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.hashing import engine_version, number
-from kernvet.engine.workspace.discovery import Survey
-from kernvet.engine.workspace.ingest import Worker
-from kernvet.engine.workspace.shard import Shard
-from kernvet.engine.workspace.snapshot import Snapshot, inputs_of
 from kernvet.engine.project import Project
 from kernvet.engine.rules.answers import UNDECIDED, Answer
 from kernvet.engine.rules.diagnostics import Diagnostic, RulesError, Text, suggestion
@@ -24,12 +20,16 @@ from kernvet.engine.rules.limits import PastLimit
 from kernvet.engine.rules.loading import load_rules
 from kernvet.engine.rules.plan import LINKS, Plan
 from kernvet.engine.rules.plans import Plans
-from kernvet.engine.rules.runner import Runner, Settings
 from kernvet.engine.rules.ruleset import TARGETS, RuleSet
+from kernvet.engine.rules.runner import Runner, Settings
 from kernvet.engine.store import results
 from kernvet.engine.store.database import open_database
 from kernvet.engine.store.driver import Row
 from kernvet.engine.store.results import Results
+from kernvet.engine.workspace.discovery import Survey
+from kernvet.engine.workspace.ingest import Worker
+from kernvet.engine.workspace.shard import Shard
+from kernvet.engine.workspace.snapshot import Snapshot, inputs_of
 from kernvet.schema import UNIT_SPAN
 
 _ANALYSED = "builtin_"
@@ -54,9 +54,7 @@ class Request:
 
 
 class Session:
-    def __init__(
-        self, snapshot: Snapshot, survey: Survey, plans: Plans
-    ) -> None:
+    def __init__(self, snapshot: Snapshot, survey: Survey, plans: Plans) -> None:
         self.snapshot, self.survey, self.plans = snapshot, survey, plans
         self.files = survey.supported
         self.project, self.ruleset, self.driver = snapshot.project, plans.ruleset, snapshot.driver
@@ -64,7 +62,9 @@ class Session:
         self.unit_ids = [
             unit.id for _, unit in sorted(snapshot.units.items(), key=lambda pair: pair[0].order)
         ]
-        self._results = defaultdict(Results, results.load(self.driver, [snapshot.id, *self.unit_ids]))
+        self._results = defaultdict(
+            Results, results.load(self.driver, [snapshot.id, *self.unit_ids])
+        )
         self._changed: set[int] = set()
         self._keys: dict[str, int] = {}
         self._selection: object = None
@@ -95,7 +95,11 @@ class Session:
         """Of a query that is planned for the store's dialect. It sees the whole audit at once."""
         query, rows = plan.queries[name], self._run(plan, name, self.unit_ids, self._links)
         answer = Answer(query.columns)
-        for row in dict.fromkeys(row[1:] for row in rows) if query.is_distinct else (row[1:] for row in rows):
+        for row in (
+            dict.fromkeys(row[1:] for row in rows)
+            if query.is_distinct
+            else (row[1:] for row in rows)
+        ):
             (answer.undecided if row[0] else answer.rows).append(row[1:])
         return answer
 
@@ -128,7 +132,9 @@ class Session:
             if key not in cached.queries
         }
         self._add({self.snapshot.id: Results(tuple(new), new)} if new else {})
-        return {name: self._results[self.snapshot.id].rows.get(key, []) for name, key in keys.items()}
+        return {
+            name: self._results[self.snapshot.id].rows.get(key, []) for name, key in keys.items()
+        }
 
     def _of_units(self, names: Collection[str]) -> list[dict[int, list[Row]]]:
         """For each unit, its rows by the key of their query."""
@@ -145,13 +151,15 @@ class Session:
 
     def _complete(self, names: Mapping[int, str], unit_ids: Collection[int]) -> None:
         """Run each query on the units that it has not run on."""
-        alike, lacking = defaultdict(list), defaultdict(list)
+        alike, lacking = defaultdict(list), defaultdict[tuple[int, ...], list[int]](list)
         for id_ in unit_ids:
             alike[self._results[id_].queries].append(id_)
         for queries, ids in alike.items():
             lacking[tuple(key for key in names if key not in queries)] += ids
         for keys, ids in lacking.items():
-            rows = {key: self._run(self._for_store(names[key]), names[key], ids, []) for key in keys}
+            rows = {
+                key: self._run(self._for_store(names[key]), names[key], ids, []) for key in keys
+            }
             self._add(results.by_unit(ids, rows) if rows else {})
 
     def _add(self, new: Mapping[int, Results]) -> None:
@@ -240,5 +248,9 @@ def _blaming_rules(ruleset: RuleSet) -> Iterator[None]:
     except PastLimit as error:
         name, problem, hint = error.args
         rule = ruleset.rules.get(name.partition(":")[0])
-        what, text = (f"the rule '{rule.id.value}'", rule.id) if rule else ("the query", Text.of(name, "query"))
+        what, text = (
+            (f"the rule '{rule.id.value}'", rule.id)
+            if rule
+            else ("the query", Text.of(name, "query"))
+        )
         raise RulesError([Diagnostic(text.span, f"{what} {problem}", hint)]) from None

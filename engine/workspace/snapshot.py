@@ -9,13 +9,8 @@ from functools import cache
 from typing import Any, Literal
 
 from kernvet.engine.errors import KernvetError
-from kernvet.engine.workspace.executors import Lost
 from kernvet.engine.hashing import number
 from kernvet.engine.paths import shown_path
-from kernvet.engine.workspace.builds import Builds
-from kernvet.engine.workspace.discovery import Survey, nothing_found, survey
-from kernvet.engine.workspace.ingest import Job, Outcome, Worker
-from kernvet.engine.workspace.inputs import Input, content_of, header_digest, headers_match
 from kernvet.engine.project import Project
 from kernvet.engine.readers import unsupported
 from kernvet.engine.rules.ruleset import RuleSet
@@ -25,6 +20,11 @@ from kernvet.engine.store.database import Database
 from kernvet.engine.store.driver import Row
 from kernvet.engine.store.garbage import collect
 from kernvet.engine.store.units import StoredUnit
+from kernvet.engine.workspace.builds import Builds
+from kernvet.engine.workspace.discovery import Survey, nothing_found, survey
+from kernvet.engine.workspace.executors import Lost
+from kernvet.engine.workspace.ingest import Job, Outcome, Worker
+from kernvet.engine.workspace.inputs import Input, content_of, header_digest, headers_match
 from kernvet.schema import UNIT_SPAN
 from kernvet.schema.tables import TABLES
 
@@ -87,7 +87,7 @@ class Snapshot:
                 if unit.digest != stored.digest:
                     cause = "changed meanwhile; try again" if unit.source else "cannot be analysed"
                     raise KernvetError(f"{shown_path(input_.path)} {cause}")
-            # Another audit may be adding the same rows. The marks come last, after what they vouch for.
+            # Another audit may be adding the same rows. `unit_facts` says that they are whole.
             facts = _of(outcome.rows, "shared") | _of(outcome.rows, "on demand")
             self.driver.store({}, facts | {"unit_facts": outcome.rows["unit_facts"]})
             return None
@@ -126,11 +126,14 @@ class Snapshot:
         def accept(outcome: Outcome) -> Lost | None:
             if outcome.past_limit:
                 raise outcome.past_limit
-            own = {**_of(outcome.rows, "unit", "on demand", "books"), "units": [*outcome.units]}
+            own = _of(outcome.rows, "unit", "on demand", "books")
+            own["units"] = [*outcome.units]
             try:
                 driver.store(own, _of(outcome.rows, "shared"))
             except driver.bad_row_errors as error:
-                return Lost(f"the database refuses one of its values ({str(error).splitlines()[0]})")
+                return Lost(
+                    f"the database refuses one of its values ({str(error).splitlines()[0]})"
+                )
             self.units |= {by_id[unit.id]: unit for unit in outcome.units}
             self.visited.append(outcome.visited)
             if progress:

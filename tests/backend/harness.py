@@ -7,8 +7,8 @@ import numpy as np
 
 from kernvet.engine.commands import gpu_modules
 from kernvet.engine.commands.emit import refuse_errors
-from kernvet.engine.workspace.session import Request, load_plans, open_session
 from kernvet.engine.project import Options, locate
+from kernvet.engine.workspace.session import Request, load_plans, open_session
 from support import assert_valid_spirv, call, missing, write
 
 ENVIRONMENTS = {"opencl": "opencl2.0", "vulkan": "vulkan1.0"}
@@ -18,8 +18,12 @@ INT64_ATOMICS = bytes.fromhex("11000200 0c000000")
 def modules_of(text, target="opencl"):
     with TemporaryDirectory() as folder:
         project = locate(write(f"{folder}/k.mlir", text), Options(db=":memory:", target=target))
-        request = Request(visit=lambda s: [*gpu_modules.modules_in(s)], visit_queries=gpu_modules.QUERIES)
-        with open_session(project, load_plans(project), replace(request, is_in_process=True)) as session:
+        request = Request(
+            visit=lambda s: [*gpu_modules.modules_in(s)], visit_queries=gpu_modules.QUERIES
+        )
+        with open_session(
+            project, load_plans(project), replace(request, is_in_process=True)
+        ) as session:
             refuse_errors(session, "compile")
             [modules] = session.snapshot.visited
     return [module for module in modules if isinstance(module, gpu_modules.GpuModule)]

@@ -6,14 +6,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Final
 
-from kernvet.engine.errors import KernvetError
-from kernvet.engine.findings import (
-    INCOMPLETE_READ, SEVERITIES, Finding, KernelSummary, Location, Omission, Report, RuleSummary,
-)
 from kernvet.engine.commands.audit import unused_settings
 from kernvet.engine.commands.audit.reporting import COUNTS, report_of
 from kernvet.engine.commands.audit.selection import TURNED_OFF, chosen_ids, runnable_ids
-from kernvet.engine.workspace.session import Request, Session, load_plans, open_session
+from kernvet.engine.errors import KernvetError
+from kernvet.engine.findings import (
+    INCOMPLETE_READ,
+    SEVERITIES,
+    Finding,
+    KernelSummary,
+    Location,
+    Omission,
+    Report,
+    RuleSummary,
+)
 from kernvet.engine.project import Project
 from kernvet.engine.reports import suppressions
 from kernvet.engine.reports.fingerprints import digest
@@ -21,6 +27,7 @@ from kernvet.engine.reports.suppressions import Comment, Suppressions, suppress
 from kernvet.engine.reports.wording import wording_of
 from kernvet.engine.rules.plans import Plans
 from kernvet.engine.rules.ruleset import RuleSet
+from kernvet.engine.workspace.session import Request, Session, load_plans, open_session
 
 _NO_DEVICE = "no device profile; pass --profile"
 _OWN_RULES = {
@@ -71,7 +78,11 @@ class Audit:
                 *(rule for rule in _own_rules(ruleset) if rule.id in self._ids),
             ],
             scope=[str(path) for path in session.project.paths],
-            unchecked=[*report.unchecked, *self._not_run(session), *unused_settings.unused_options(session.project)],
+            unchecked=[
+                *report.unchecked,
+                *self._not_run(session),
+                *unused_settings.unused_options(session.project),
+            ],
         )
         report = _with_unused_settings(report, session)
         excuses = Suppressions(report, comments_of(session), ruleset.suppress)

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from typing import Final
 
 from kernvet.engine.findings import Finding, Report
-from kernvet.engine.workspace.session import Session
 from kernvet.engine.rules.verdicts import findings_of
+from kernvet.engine.workspace.session import Session
 
 NOT_WHOLLY_READ: Final = """
     {(p.file.origin.path, is_wholly_unread(p.file.origin))
@@ -29,7 +29,7 @@ def report_of(session: Session, rule_ids: Collection[str]) -> Report:
         for check in rule.checks
         for verdict in findings_of(rule.summary.id, check, rows[check.query])
     }
-    is_unread = dict(sorted(session.query(NOT_WHOLLY_READ)))
+    is_unread = dict[str, bool](sorted(session.query(NOT_WHOLLY_READ)))
     return Report(
         session.project.root,
         sorted((f for f, is_decided in verdicts if is_decided), key=Finding.sort_key),

@@ -7,9 +7,9 @@ from typing import Final
 from kernvet.engine.findings import Location, Omission, covers
 from kernvet.engine.globs import compile_globs, fixed_part
 from kernvet.engine.paths import absolute, project_path
-from kernvet.engine.workspace.discovery import Survey
 from kernvet.engine.project import Project
 from kernvet.engine.rules.ruleset import RuleSet, SourceGroup
+from kernvet.engine.workspace.discovery import Survey
 
 RULE: Final = "unused-setting"
 HELP: Final = "One rules file governs an audit, and its paths and globs start at its folder."

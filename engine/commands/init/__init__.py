@@ -4,18 +4,18 @@ import json
 import os
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from kernvet.engine.commands.audit.reporting import COUNTS, report_of
 from kernvet.engine.commands.init.source_stubs import source_stubs
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.findings import Report
 from kernvet.engine.output import write_file
 from kernvet.engine.paths import absolute, shown_path
-from kernvet.engine.commands.audit.reporting import COUNTS, report_of
-from kernvet.engine.workspace.session import Request, load_plans, open_session
 from kernvet.engine.project import RULES_FILE, Options, locate
 from kernvet.engine.reports.summary import summary_lines
+from kernvet.engine.workspace.session import Request, load_plans, open_session
 
 _EXAMPLE = """\
 # rules:

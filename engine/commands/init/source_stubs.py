@@ -11,9 +11,9 @@ from pathlib import Path
 from textwrap import wrap
 
 from kernvet.engine.paths import project_path
+from kernvet.engine.reports.terminal import harmless
 from kernvet.engine.workspace.inputs import content_of
 from kernvet.engine.workspace.session import Session
-from kernvet.engine.reports.terminal import harmless
 
 _MISSING = """
     (p.file.origin.path, p.cause, p.subject) for p in problems

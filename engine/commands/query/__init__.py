@@ -1,8 +1,8 @@
 """`kernvet query`."""
 
-from kernvet.engine.workspace.session import Request, load_plans, open_session
 from kernvet.engine.project import Project
 from kernvet.engine.rules.answers import Answer
+from kernvet.engine.workspace.session import Request, load_plans, open_session
 
 
 def answer(project: Project, text: str, is_sql: bool = False) -> Answer:

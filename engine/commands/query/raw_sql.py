@@ -11,12 +11,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from kernvet.engine.errors import KernvetError
-from kernvet.engine.workspace.session import Request, Session, load_plans, open_session
 from kernvet.engine.project import Project
 from kernvet.engine.rules.answers import MOST_ROWS, Answer
 from kernvet.engine.rules.limits import Clock, TooManyRows
 from kernvet.engine.store.driver import Driver, Row, marks, quoted
 from kernvet.engine.store.sqlite import Sqlite
+from kernvet.engine.workspace.session import Request, Session, load_plans, open_session
 from kernvet.schema import UNIT_SPAN
 from kernvet.schema.catalog import ROWS
 from kernvet.schema.tables import TABLES, is_on_demand, tables_of

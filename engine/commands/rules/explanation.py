@@ -9,7 +9,6 @@ from typing import Any
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.paths import absolute, project_path, shown_path
-from kernvet.engine.workspace.session import Request, Session, load_plans, open_session
 from kernvet.engine.project import Options, locate
 from kernvet.engine.readers import FORMATS
 from kernvet.engine.reports.summary import counted
@@ -23,6 +22,7 @@ from kernvet.engine.rules.expression import Expression, Scope
 from kernvet.engine.rules.nodes import Clause, Constant, Node
 from kernvet.engine.rules.program import Query
 from kernvet.engine.rules.sql.planner import Planner
+from kernvet.engine.workspace.session import Request, Session, load_plans, open_session
 
 _MOST_ROWS = 50
 _LONGEST_VALUE = 200

@@ -8,11 +8,11 @@ from textwrap import shorten
 
 import yaml
 
-from kernvet.engine.reports.tables import aligned
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.paths import absolute, shown_path
 from kernvet.engine.project import Project
 from kernvet.engine.reports.summary import counted
+from kernvet.engine.reports.tables import aligned
 from kernvet.engine.reports.terminal import harmless
 from kernvet.engine.rules.diagnostics import RulesError, Span, Text, suggestion
 from kernvet.engine.rules.loading import load_rules

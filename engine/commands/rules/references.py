@@ -15,7 +15,9 @@ from kernvet.engine.rules.program import Rule, check_rules
 from kernvet.schema.catalog import COLLECTIONS, ROWS, SETTINGS
 from kernvet.schema.model import ValueType
 
-_NOTICE = "<!-- Written by `python -m kernvet.engine.commands.rules.references docs`. Do not edit. -->"
+_NOTICE = (
+    "<!-- Written by `python -m kernvet.engine.commands.rules.references docs`. Do not edit. -->"
+)
 
 
 def pages() -> dict[str, str]:

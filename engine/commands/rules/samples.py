@@ -6,14 +6,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from kernvet.engine.commands.audit.reporting import COUNTS, report_of
+from kernvet.engine.commands.audit.selection import chosen_ids
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.findings import Finding, Location, Report
 from kernvet.engine.globs import compile_globs
 from kernvet.engine.paths import project_path
-from kernvet.engine.workspace.discovery import find_files, nothing_found
-from kernvet.engine.commands.audit.reporting import COUNTS, report_of
-from kernvet.engine.commands.audit.selection import chosen_ids
-from kernvet.engine.workspace.session import Request, load_plans, open_session
 from kernvet.engine.project import Project, locate
 from kernvet.engine.reports.concise import place
 from kernvet.engine.reports.summary import counted
@@ -22,6 +20,8 @@ from kernvet.engine.rules.diagnostics import suggestion
 from kernvet.engine.rules.plans import Plans
 from kernvet.engine.rules.program import Program
 from kernvet.engine.rules.ruleset import is_builtin
+from kernvet.engine.workspace.discovery import find_files, nothing_found
+from kernvet.engine.workspace.session import Request, load_plans, open_session
 
 MARK = "kernvet-expect:"
 _COMMENTS = (

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Final
 
+from kernvet.engine.commands.gpu_modules import GpuModule
+from kernvet.engine.commands.run.runnable import Runnable, audited
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.ir.attributes import Symbol
 from kernvet.engine.ir.interface import KernelInterface, Parameter
 from kernvet.engine.ir.program import Function, Op, Param, Unit
 from kernvet.engine.ir.types import UNKNOWN
-from kernvet.engine.commands.gpu_modules import GpuModule
-from kernvet.engine.commands.run.runnable import Runnable, audited
 from kernvet.engine.paths import shown_path
 from kernvet.engine.project import Project
 from kernvet.engine.readers.source import Source
@@ -187,7 +187,9 @@ def _source_kernels(file: Runnable) -> list[_Candidate]:
 
 def _interface(function: Function, storage_classes: Mapping[Param, str]) -> KernelInterface:
     params = tuple(
-        Parameter(p.name, p.type.element or p.type if p.by_value else p.type, storage_classes.get(p))
+        Parameter(
+            p.name, p.type.element or p.type if p.by_value else p.type, storage_classes.get(p)
+        )
         for p in function.params
     )
     size = () if UNKNOWN in function.work_group_size else function.work_group_size

@@ -8,9 +8,9 @@ from kernvet.engine.errors import KernvetError
 from kernvet.engine.hashing import digest
 from kernvet.engine.ir.build import Build
 from kernvet.engine.ir.program import Unit
-from kernvet.engine.workspace.inputs import header_digest
 from kernvet.engine.readers.opencl_c.translation import unwrapped
 from kernvet.engine.runtime.code import SourceText
+from kernvet.engine.workspace.inputs import header_digest
 
 
 def device_source(path: Path, build: Build, unit: Unit) -> SourceText:

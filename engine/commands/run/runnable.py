@@ -6,20 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from kernvet.engine import readers
-from kernvet.engine.errors import KernvetError
-from kernvet.engine.ir.program import Function, Param, Unit
 from kernvet.engine.commands import gpu_modules
+from kernvet.engine.commands.audit import Audit
 from kernvet.engine.commands.emit import refuse_errors
 from kernvet.engine.commands.gpu_modules import GpuModule
+from kernvet.engine.errors import KernvetError
+from kernvet.engine.ir.program import Function, Param, Unit
 from kernvet.engine.paths import shown_path
-from kernvet.engine.commands.audit import Audit
-from kernvet.engine.workspace.session import open_session
-from kernvet.engine.workspace.shard import Shard
 from kernvet.engine.project import Project
 from kernvet.engine.rules.loading import load_rules
 from kernvet.engine.rules.plans import Plans
 from kernvet.engine.rules.ruleset import Device
 from kernvet.engine.store.rows import Reading
+from kernvet.engine.workspace.session import open_session
+from kernvet.engine.workspace.shard import Shard
 
 _KERNELS = "k for k in kernels"
 _BUFFERS = """(k, p.index, p.storage_class) for k in kernels for p in k.params

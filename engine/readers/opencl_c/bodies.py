@@ -10,13 +10,13 @@ from typing import Final
 from kernvet.engine.ir.body import Body
 from kernvet.engine.ir.program import Function, Op
 from kernvet.engine.readers.opencl_c import libclang as clang
+from kernvet.engine.readers.opencl_c.arguments import MOST_ERRORS
 from kernvet.engine.readers.opencl_c.arithmetic import Arithmetic
 from kernvet.engine.readers.opencl_c.emitter import Emitter
 from kernvet.engine.readers.opencl_c.libclang import Cursor, Location, Node
 from kernvet.engine.readers.opencl_c.references import Symbols
 from kernvet.engine.readers.opencl_c.statements import Statements
 from kernvet.engine.readers.opencl_c.syntax import tree_of
-from kernvet.engine.readers.opencl_c.arguments import MOST_ERRORS
 from kernvet.engine.readers.opencl_c.translation import Translation
 from kernvet.engine.readers.opencl_c.types import Types
 

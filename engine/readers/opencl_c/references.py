@@ -7,8 +7,8 @@ from kernvet.engine.ir.program import Call, Function, Variable
 from kernvet.engine.ir.types import Type
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.declarations import Declarations
-from kernvet.engine.readers.opencl_c.translation import is_in_clangs_file
 from kernvet.engine.readers.opencl_c.libclang import Cursor, Node
+from kernvet.engine.readers.opencl_c.translation import is_in_clangs_file
 
 
 class Callee(NamedTuple):

@@ -80,7 +80,7 @@ mappings:
 
   # The kinds that an op's instructions do not tell. These keys are plain names.
   builtin_op_kind:
-    {alloca: alloc, cir.alloca: alloc, gpu.alloc: alloc, llvm.alloca: alloc, memref.alloc: alloc,
+    {OpVariable: alloc, alloca: alloc, cir.alloca: alloc, gpu.alloc: alloc, llvm.alloca: alloc, memref.alloc: alloc,
      memref.alloca: alloc, gpu.dealloc: free, memref.dealloc: free, gpu.launch: launch,
      gpu.launch_func: launch, br: branch, cf.br: branch, cir.br: branch, llvm.br: branch,
      spirv.Branch: branch, OpBranch: branch, arith.cmpf: compare, fcmp: compare, llvm.fcmp: compare,

@@ -12,12 +12,12 @@ from kernvet.engine.rules.sql.operators import LARGEST_RESULT, in_byte_order
 from kernvet.engine.rules.sql.values import (
     NUMBER,
     Expr,
-    labelled,
-    packed,
     Sql,
     either,
     integer,
+    labelled,
     made,
+    packed,
     strict,
     unless_unknown,
 )
@@ -100,5 +100,8 @@ def _first(inputs: Inputs, element: Sql) -> tuple[str, ValueType]:
 def _joined(inputs: Inputs, element: Sql, separator: str) -> tuple[str, ValueType]:
     """SQLite cannot concatenate in a given order."""
     item = unless_unknown(element, inputs.frame.doubt)
-    order, type_ = [*inputs.key, *inputs.frame.ordering()], TEXT.allowing(uncertain=item.type.uncertain)
+    order, type_ = (
+        [*inputs.key, *inputs.frame.ordering()],
+        TEXT.allowing(uncertain=item.type.uncertain),
+    )
     return inputs.writer.compute(inputs, [item], order, "join", {0: separator}, type_), type_

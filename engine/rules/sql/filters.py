@@ -37,7 +37,9 @@ def cheap_part(test: Node) -> Node | None:
 
 def _called(call: nodes.Apply, part: Node) -> Node:
     """A part of a definition's body, with those of the call's arguments that it reads."""
-    pairs = [pair for pair in zip(call.instance.params, call.args, strict=True) if pair[0] in part.free]
+    pairs = [
+        pair for pair in zip(call.instance.params, call.args, strict=True) if pair[0] in part.free
+    ]
     instance = replace(call.instance, params=[param for param, _ in pairs], body=part)
     return nodes.Apply(part.type, instance, [arg for _, arg in pairs])
 
@@ -69,7 +71,11 @@ def before_demands(clauses: Sequence[Clause], bound: Collection[Variable]) -> li
     ordered, pending, known = list[Clause](), list(clauses), set(bound)
     while pending:
         clause = pending.pop(0)
-        if clause.kind == "for" and isinstance(clause.node, nodes.Attribute) and clause.node.demands:
+        if (
+            clause.kind == "for"
+            and isinstance(clause.node, nodes.Attribute)
+            and clause.node.demands
+        ):
             ready = [c for c in pending if c.kind == "if" and c.node.free.keys() <= known]
             pending = [c for c in pending if c not in ready]
             ordered += ready
@@ -91,7 +97,9 @@ class Narrowing(NamedTuple):
         return any(clause.kind == "if" for clause in self.own)
 
 
-def narrowing(variable: Variable, later: Sequence[Clause], bound: Collection[Variable]) -> Narrowing:
+def narrowing(
+    variable: Variable, later: Sequence[Clause], bound: Collection[Variable]
+) -> Narrowing:
     found, inner = Narrowing([], []), {variable}
 
     def is_inner(node: Node) -> bool:

@@ -9,7 +9,17 @@ from sqlalchemy.types import TypeEngine
 from kernvet.engine.rules.sql.frames import Frame
 from kernvet.engine.rules.sql.procedures import Writer
 from kernvet.engine.rules.sql.values import (
-    NUMBER, Expr, Source, Sql, integer, labelled, made, packed, packed_types, sql_type, unpacked,
+    NUMBER,
+    Expr,
+    Source,
+    Sql,
+    integer,
+    labelled,
+    made,
+    packed,
+    packed_types,
+    sql_type,
+    unpacked,
 )
 from kernvet.schema.model import ValueType
 

@@ -16,7 +16,18 @@ from kernvet.engine.rules.sql.inputs import Inputs, Keys
 from kernvet.engine.rules.sql.operators import in_byte_order
 from kernvet.engine.rules.sql.relations import Relations
 from kernvet.engine.rules.sql.values import (
-    BOOLEAN, NUMBER, Expr, Source, Sql, either, labelled, made, packed, packed_types, stored, unpacked,
+    BOOLEAN,
+    NUMBER,
+    Expr,
+    Source,
+    Sql,
+    either,
+    labelled,
+    made,
+    packed,
+    packed_types,
+    stored,
+    unpacked,
 )
 from kernvet.schema.catalog import ROWS
 from kernvet.schema.model import TEXT, row
@@ -25,7 +36,7 @@ Env = Mapping[Variable, Sql]
 
 
 class _Candidates(NamedTuple):
-    """A table of the rows that pass a loop's own filters: key, id, rank, and if the key is unknown."""
+    """The rows that pass a loop's own filters: key, id, rank, and whether the key is unknown."""
 
     name: str
     settled: list[Clause]
@@ -123,7 +134,9 @@ class Loops:
 
         def add(frame: Frame, key: Sequence[Expr], candidate: Source, *tests: Expr) -> None:
             found = [candidate.column(f"c{width + i}") for i in range(2)]
-            self.writer.fill(name, frame.select(*labelled([*key, *found])).where(*tests), frame.sources)
+            self.writer.fill(
+                name, frame.select(*labelled([*key, *found])).where(*tests), frame.sources
+            )
 
         def is_unknown(candidate: Source) -> Expr:
             return candidate.column(f"c{width + 2}", BOOLEAN)

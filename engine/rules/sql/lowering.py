@@ -5,7 +5,7 @@ computed into a temporary table, once for each distinct value of its inputs in t
 joined back.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlalchemy import and_, case, false, not_, select, table
@@ -21,8 +21,22 @@ from kernvet.engine.rules.sql.operators import OPERATORS, first_that_is, truth
 from kernvet.engine.rules.sql.procedures import Writer
 from kernvet.engine.rules.sql.relations import Relations
 from kernvet.engine.rules.sql.values import (
-    BOOLEAN, Expr, Source, Sql, bound, choose, either, labelled, made, packed, packed_types,
-    sql_type, stored, typed, unless_unknown, unpacked,
+    BOOLEAN,
+    Expr,
+    Source,
+    Sql,
+    bound,
+    choose,
+    either,
+    labelled,
+    made,
+    packed,
+    packed_types,
+    sql_type,
+    stored,
+    typed,
+    unless_unknown,
+    unpacked,
 )
 from kernvet.schema.catalog import ROWS
 from kernvet.schema.model import BOOL, row
@@ -50,8 +64,8 @@ class Lowering:
         match node:
             case nodes.Variable():
                 return env[node]
-            case nodes.Constant(value=dict() | tuple()):
-                return bound(add_constant(node.value, self.writer.draft.constants), node.type)
+            case nodes.Constant(value=dict() | tuple() as container):
+                return bound(add_constant(container, self.writer.draft.constants), node.type)
             case nodes.Constant():
                 return bound(node.value, node.type)
             case nodes.Setting():
@@ -150,7 +164,9 @@ class Lowering:
                 routine.ask(self.writer, frame, keys)
         elif is_new:
             with self.relations.providing() as draft:
-                routine.ask(self.writer, all_ := Frame(), Keys([self.relations.all_rows(all_, kind)]))
+                routine.ask(
+                    self.writer, all_ := Frame(), Keys([self.relations.all_rows(all_, kind)])
+                )
                 draft.kept.add(routine.results)
         own = looked_up(frame, keys, routine.results, routine.type)[1]
         own_unknown = None if own.unknown is None else and_(base.value.is_not(None), own.unknown)

@@ -63,13 +63,15 @@ class Planner:
             frame, env = self._not_passing(check, first)
             places = [*_nodes_of(check.at), *(_nodes_of(check.related) if check.related else [])]
             values = [
-                lowering.lower(node, frame, env) for node in (check.severity, *places, *message, *help_)
+                lowering.lower(node, frame, env)
+                for node in (check.severity, *places, *message, *help_)
             ]
             reasons = [] if frame.doubt is None else check.reasons
             with frame.guarded() as guards:
                 guards += [] if frame.doubt is None else [frame.doubt]
                 values += [
-                    lowering.lower(Operation(BOOL, "known", [part]), frame, env) for part, _ in reasons
+                    lowering.lower(Operation(BOOL, "known", [part]), frame, env)
+                    for part, _ in reasons
                 ]
             self._writer.fetch(frame, _unit(env, first), values)
         self._add(name, plan.Query(draft.name, [], in_file))

@@ -17,7 +17,14 @@ from kernvet.engine.rules.answers import MOST_ROWS
 from kernvet.engine.rules.plan import Output, Unknowns
 from kernvet.engine.rules.sql.frames import Frame
 from kernvet.engine.rules.sql.values import (
- BOOLEAN, Expr, Sql, integer, labelled, packed, packed_types)
+    BOOLEAN,
+    Expr,
+    Sql,
+    integer,
+    labelled,
+    packed,
+    packed_types,
+)
 from kernvet.schema import UNIT_SPAN
 from kernvet.schema.model import ValueType
 from kernvet.schema.tables import DECLARED_TYPES, TABLES, ColumnType, tables_of
@@ -34,9 +41,8 @@ _COLUMN_TYPES: Final[dict[type, ColumnType]] = {
 
 _UNNAMED: Final = "unnamed"
 """Stands for a procedure's name in those of its tables, until its steps are all known."""
-_TEMPORARY: Final = re.compile(
-    rf"\b(?:(?:{_UNNAMED}|p[0-9a-f]{{12}})_\d+|{'|'.join(t.name for t in tables_of('temporary'))})\b"
-)
+_SHARED: Final = "|".join(table.name for table in tables_of("temporary"))
+_TEMPORARY: Final = re.compile(rf"\b(?:(?:{_UNNAMED}|p[0-9a-f]{{12}})_\d+|{_SHARED})\b")
 
 
 @dataclass(slots=True)
@@ -144,7 +150,7 @@ class Writer:
     ) -> tuple[str, list[Any], list[str], list[str]]:
         compiled = statement.compile(dialect=self.dialect)
         sql, given = str(compiled), compiled.params
-        values = [given[name] for name in compiled.positiontup]  # type: ignore[attr-defined,index]
+        values = [given[name] for name in compiled.positiontup]  # type: ignore[attr-defined]
         return sql, values, list(dict.fromkeys(_TEMPORARY.findall(sql))), list(sources)
 
 

@@ -17,9 +17,9 @@ from typing import Any
 from distributed import Client, Future, KilledWorker, wait
 
 from kernvet.engine.errors import KernvetError
+from kernvet.engine.hashing import reader_version
 from kernvet.engine.workspace.executors import Lost, Outcomes, Result, Task
 from kernvet.engine.workspace.executors.local import LocalExecutor
-from kernvet.engine.hashing import reader_version
 
 CONNECT_SECONDS = 10
 WORKERLESS_SECONDS = 60

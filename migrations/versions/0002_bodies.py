@@ -1,0 +1,91 @@
+"""Operands as rows, facts on demand, and results by unit."""
+
+import sqlalchemy as sa
+from alembic import op
+from sqlalchemy.types import TypeEngine
+
+revision = "0002"
+down_revision = "0001"
+
+NUMBER = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+UNIT_SPAN = 2**28
+
+
+def upgrade() -> None:
+    # The results are a cache that only the code that filled it can read.
+    op.drop_table("results")
+    _create_tables()
+    _add_columns()
+    _move_operands()
+
+
+def _key(name: str, type_: TypeEngine[int] | TypeEngine[str] = NUMBER) -> sa.schema.SchemaItem:
+    return sa.Column(name, type_, primary_key=True, autoincrement=False)
+
+
+def _create_tables() -> None:
+    op.create_table("unit_facts", _key("unit_id"), _key("name", TEXT), sqlite_with_rowid=False)
+    op.create_table("op_inputs", _key("op_id"), _key("input_id"), sqlite_with_rowid=False)
+    op.create_table(
+        "results",
+        _key("id"),
+        sa.Column("queries", sa.LargeBinary, nullable=False),
+        sa.Column("data", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "param_uses",
+        _key("id"),
+        sa.Column("is_read", sa.Boolean),
+        sa.Column("is_written", sa.Boolean),
+    )
+    op.create_table("op_kinds", _key("id"), sa.Column("kind", TEXT, nullable=False))
+    op.create_table("op_guards", _key("id"), sa.Column("guards_id", NUMBER, nullable=False))
+    op.create_table("op_users", _key("id"), sa.Column("users_id", NUMBER, nullable=False))
+    op.create_table(
+        "op_accesses",
+        _key("id"),
+        sa.Column("param_id", NUMBER),
+        sa.Column("variable_id", NUMBER),
+        sa.Column("pointer_id", NUMBER),
+    )
+    op.create_table(
+        "operands",
+        _key("id"),
+        sa.Column("op_id", NUMBER, nullable=False, index=True),
+        sa.Column("position", NUMBER, nullable=False),
+        sa.Column("type_id", NUMBER, nullable=False),
+    )
+    op.create_table("operand_definitions", _key("id"), sa.Column("definition_id", NUMBER))
+    op.create_table("operand_constants", _key("id"), sa.Column("constant", NUMBER))
+    op.create_table(
+        "operand_variation", _key("id"), sa.Column("varies_with_id", NUMBER, nullable=False)
+    )
+
+
+def _add_columns() -> None:
+    op.add_column("files", sa.Column("dialects_id", NUMBER, nullable=False, server_default="0"))
+    op.add_column(
+        "files", sa.Column("is_supported", sa.Boolean, nullable=False, server_default=sa.true())
+    )
+    op.add_column(
+        "files", sa.Column("other_devices_id", NUMBER, nullable=False, server_default="0")
+    )
+    op.add_column("functions", sa.Column("occurrence", NUMBER, nullable=False, server_default="0"))
+    op.add_column("ops", sa.Column("end_line", NUMBER))
+    op.add_column("ops", sa.Column("end_col", NUMBER))
+    op.add_column("problems", sa.Column("device", TEXT))
+
+
+def _move_operands() -> None:
+    unit = f"ops.id / {UNIT_SPAN} * {UNIT_SPAN}"
+    op.execute(
+        f"""INSERT INTO operands (id, op_id, position, type_id)
+        SELECT {unit} + row_number() OVER (PARTITION BY {unit} ORDER BY ops.id, position) - 1,
+            ops.id, position, type_id
+        FROM ops JOIN type_lists ON list_id = operands_id"""
+    )
+    with op.batch_alter_table("ops") as table:
+        table.drop_column("operands_id")
+    for name in "operands", "ops", "unit_types":
+        op.execute(f"INSERT INTO unit_facts (unit_id, name) SELECT id, '{name}' FROM units")

@@ -1,0 +1,4 @@
+#ifdef WITH_SCALING
+// kernvet-expect: not-audited
+kernel void scale(global float *x) { x[get_global_id(0)] *= 2; }
+#endif
