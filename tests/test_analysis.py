@@ -1,5 +1,6 @@
 """The analyses, on OpenCL C and on what clang makes of it."""
 
+import gc
 import random
 import time
 from functools import cache
@@ -265,7 +266,10 @@ def early_returns(size):
 
 
 @pytest.mark.parametrize("program", [chain, early_returns])
-def test_time_grows_with_size_and_no_depth_is_too_great(program):
+def test_time_grows_with_size_and_no_depth_is_too_great(program, request):
+    gc.disable()  # As in a worker.
+    request.addfinalizer(gc.enable)
+
     def seconds(size):
         facts = Analysed("k.cl", program(size))
         start = time.process_time()

@@ -58,7 +58,8 @@ class ControlFlow:
         forward = {
             block: [end if s is endless.get(block) else s for s in successors] or [end]
             for block, successors in self.successors.items()
-        } | {end: []}
+        }
+        forward[end] = []
         order = graphs.reverse_postorder(end, graphs.reversed_edges(forward).__getitem__)
         return graphs.dominance_frontiers(graphs.immediate_dominators(order, forward), forward)
 

@@ -196,8 +196,10 @@ class Dependence:
     def _writes(self, writer: Instruction, block: BasicBlock) -> Iterator[_Write]:
         if writer.opcode in (Opcode.STORE, Opcode.COPY):
             for span, value, source in pieces(writer, self._ssa.constants):
-                copied = [*self._cells(value, source), *writer.args[2:]] if source else []
-                nodes = [*self._use(value, block), *copied]
+                copied: list[Node] = (
+                    [*self._cells(value, source), *writer.args[2:]] if source else []
+                )
+                nodes = self._use(value, block) + copied
                 yield from self._through(writer.args[0], span, nodes, block)
         elif callee := callee_of(writer):
             for cell, causes in self._summary_of(callee).stored.items():

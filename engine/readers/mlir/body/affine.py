@@ -43,7 +43,7 @@ def _applied(to: Lowering, map_: AffineMap, args: Values) -> list[Number]:
 
     def of_sum(total: Sum) -> Number:
         terms = [to.times(of_atom(atom), factor) for atom, factor in total.terms]
-        return reduce(to.plus, terms, total.constant)
+        return reduce(to.plus, [*terms, total.constant])
 
     return [of_sum(result) for result in map_.results]
 

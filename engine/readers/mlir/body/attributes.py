@@ -38,7 +38,7 @@ def body_of(value: Value) -> str:
 
 def keyword_in(value: Value) -> str:
     """`x`, from `#gpu<dim x>`."""
-    return re.findall(r"\w+", value if isinstance(value, str) else body_of(value))[-1]
+    return (value if isinstance(value, str) else body_of(value)).split()[-1]
 
 
 def map_in(value: Value) -> AffineMap:

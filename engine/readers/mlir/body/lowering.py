@@ -108,12 +108,13 @@ class Lowering(SsaBuilder):
         """Continues after it, with what it yields. Arguments that are not given are unknown."""
         owner, outer_targets, known = self.op, self.targets, len(self.values)
         entry = region[0] if region else Block(None, (), [])
-        self.targets = {b.label: self.join([t for _, t in b.args], None) for b in region[1:]}
+        joins = {block: self.join([t for _, t in block.args], None) for block in region[1:]}
+        self.targets = {block.label: join for block, join in joins.items()}
         unknown = [self.add(Opcode.UNKNOWN, (), type_) for _, type_ in entry.args[len(args) :]]
         try:
             exits = self._block(entry, [*args, *unknown])
             for block in _definitions_first(region):
-                exits += self._block(block, self.enter(self.targets[block.label]))
+                exits += self._block(block, self.enter(joins[block]))
         finally:
             self.op, self.targets = owner, outer_targets
             while len(self.values) > known:
@@ -186,14 +187,15 @@ class Lowering(SsaBuilder):
     def unknown(self, op: Op, args: Values) -> Values:
         """Its regions run any number of times, in any order."""
         effect = self.add(Opcode.UNKNOWN, args)
-        if regions := [region for region in op.regions if any(block.ops for block in region)]:
+        if regions := list(filter(self._is_ours, op.regions)):
             choice, after = self.join([], op), self.join([], op)
             self.go_to(choice)
             self.enter(choice)
             entries = [self.new_block() for _ in regions]
             self.choose(effect, [*entries, after.block])
             for self.block, region in zip(entries, regions, strict=True):
-                self._foreign_region(op, region)
+                if yielded := self.region(region):
+                    self.add(Opcode.UNKNOWN, yielded)
                 self.go_to(choice)
             self.enter(after)
         types = op.result_types[: len(op.results)]
@@ -203,11 +205,9 @@ class Lowering(SsaBuilder):
             self.choose(effect, list(map(self.edge, joins, passed)))
         return results
 
-    def _foreign_region(self, op: Op, region: Region) -> None:
+    def _is_ours(self, region: Region) -> bool:
         """A function or a module inside a function is no part of its body."""
-        first = next(inner for block in region for inner in block.ops)
-        if first.function is self.function and (yielded := self.region(region)):
-            self.add(Opcode.UNKNOWN, yielded)
+        return any(op.function is self.function for block in region for op in block.ops)
 
     def choose(self, value: Instruction, successors: Sequence[BasicBlock]) -> None:
         self.end_block(Opcode.SWITCH, (value,), successors, list(range(len(successors) - 1)))
@@ -280,4 +280,4 @@ def _definitions_first(region: Region) -> list[Block]:
     for block in order:
         labels = [label for op in block.ops[-1:] for label in op.successors]
         order += [waiting.pop(label) for label in dict.fromkeys(labels) if label in waiting]
-    return [*order[1:], *waiting.values()]
+    return list(dict.fromkeys([*order, *region]))[1:]

@@ -61,7 +61,7 @@ def _copy(to: Lowering, op: Op, args: Values) -> Values:
 
     if source.type.layout or target.type.layout or element.size == UNKNOWN:
         return loop_nest(to, [Range(0, size) for size in sizes], (), copy_element)
-    to.add(Opcode.COPY, (target, source, as_index(reduce(to.times, sizes, element.size))))
+    to.add(Opcode.COPY, (target, source, as_index(reduce(to.times, [element.size, *sizes]))))
     return ()
 
 
@@ -193,9 +193,7 @@ def _groups(op: Op) -> list[list[int]]:
 def _collapse(to: Lowering, op: Op, args: Values) -> Values:
     [source] = args
     old, groups = view_of(to, source), _groups(op)
-    sizes = [
-        reduce(to.times, [old.sizes[d] for d in group[1:]], old.sizes[group[0]]) for group in groups
-    ]
+    sizes = [reduce(to.times, [1, *(old.sizes[d] for d in group)]) for group in groups]
     # The stride of a dimension of extent 1 means nothing.
     innermost = [
         max((d for d in group if old.sizes[d] != 1), default=group[-1]) for group in groups
