@@ -178,6 +178,9 @@ class Lowering(SsaBuilder):
         """Each result gets an instruction that is its own."""
         if len(results) < len(op.results) or (op.results and not self.is_open):
             raise ValueError("the op has too many results")
+        firsts = [first for region in op.regions for block in region for first in block.ops[:1]]
+        if op.name != "scf.reduce" and not all(first in self.body.operands for first in firsts):
+            raise ValueError("the op has too many regions")
         owned: list[Instruction] = []
         for value in results:
             is_own = value.op is op and value not in owned[-1:]
