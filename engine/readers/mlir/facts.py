@@ -18,6 +18,7 @@ from kernvet.engine.ir.program import (
 from kernvet.engine.ir.types import LARGEST, UNKNOWN_TYPE, Type
 from kernvet.engine.readers.mlir.dialects.spirv_requirements import requirements_of
 from kernvet.engine.readers.mlir.form import SYNTAXES, Argument
+from kernvet.engine.spirv.dialect import decorations_in
 from kernvet.engine.spirv.grammar import table, with_implied
 
 _VCE = re.compile(r"v[\d.]+, \[([^\]]*)\], \[([^\]]*)\]")
@@ -153,6 +154,8 @@ class Facts:
         variable = Variable(
             name, op.name, held, pointer, op.module, op.function, op.place, decorations
         )
+        if decorations:
+            variable.attrs = _decoration_values(op.attrs)
         self.unit.variables.append(variable)
         self.declare(op, variable)
 
@@ -288,3 +291,9 @@ def _decorations(attrs: Attrs) -> tuple[str, ...]:
     """The dialect spells the decoration `AliasedPointer` as the attribute `aliased_pointer`."""
     names = (key.removeprefix("spirv.").title().replace("_", "") for key in attrs)
     return tuple(name for name in names if name in table("Decoration").by_name)
+
+
+def _decoration_values(attrs: Attrs) -> Attrs:
+    """Of those that have any, as the SPIR-V reader gives them."""
+    found = decorations_in(attrs)
+    return {entry.name: " ".join(map(str, values)) for entry, values in found if values}

@@ -3,7 +3,7 @@
 from kernvet.engine.ir.attributes import Tagged
 from kernvet.engine.ir.types import Type
 from kernvet.engine.readers.mlir.dialects.builtin_types import INDEX
-from kernvet.engine.readers.mlir.dialects.formats import regular
+from kernvet.engine.readers.mlir.dialects.formats import mixed_list, regular
 from kernvet.engine.readers.mlir.form import Argument, OpParser, syntax
 from kernvet.engine.readers.mlir.tokens import Unreadable
 
@@ -104,6 +104,26 @@ def _parallel(parser: OpParser) -> None:
     parser.form.attrs["operandSegmentSizes"] = (*counts, len(initial))
     _optional_results(parser)
     parser.region([Argument(slot, INDEX) for slot in counters])
+    parser.attr_dict()
+
+
+@syntax("scf.forall")
+def _forall(parser: OpParser) -> None:
+    attrs, counters = parser.form.attrs, parser.enclosed("()", parser.slot)
+    if parser.accept("in"):
+        counts = [0, mixed_list(parser, "staticUpperBound", "()"), 0]
+        attrs["staticLowerBound"], attrs["staticStep"] = (0,) * len(counters), (1,) * len(counters)
+    else:
+        counts = []
+        for keyword, key in ("=", "LowerBound"), ("to", "UpperBound"), ("step", "Step"):
+            parser.expect(keyword)
+            counts.append(mixed_list(parser, f"static{key}", "()"))
+    has_outs = parser.accept("shared_outs")
+    outs = parser.enclosed("()", lambda: _assignment(parser)) if has_outs else []
+    attrs["operandSegmentSizes"] = (*counts, len(outs))
+    _optional_results(parser)
+    shared = _arguments(outs, list(parser.form.results or ()))
+    parser.region([*(Argument(slot, INDEX) for slot in counters), *shared])
     parser.attr_dict()
 
 

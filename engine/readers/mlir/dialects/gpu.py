@@ -87,6 +87,47 @@ def _sizes(parser: OpParser, keyword: str) -> list[int]:
     return slots
 
 
+@syntax("gpu.launch")
+def _launch(parser: OpParser) -> None:
+    form = parser.form
+    tokens = _dependencies(parser)
+    cluster = _launch_sizes(parser, "clusters") if parser.next == "clusters" else ([], [], [])
+    grid, block = _launch_sizes(parser, "blocks"), _launch_sizes(parser, "threads")
+    form.operands += grid[2] + block[2] + cluster[2]
+    has_shared = parser.accept("dynamic_shared_memory_size")
+    if has_shared:
+        parser.operand()
+    for key in "module", "function":
+        if parser.accept(key):
+            parser.expect("(")
+            form.attrs[key] = parser.symbol()
+            parser.expect(")")
+    shared, private = _attributions(parser, "workgroup"), _attributions(parser, "private")
+    slots = grid[0] + block[0] + grid[1] + block[1] + cluster[0] + cluster[1]
+    parser.region([*(Argument(slot, INDEX) for slot in slots), *shared, *private])
+    parser.attr_dict()
+    form.attrs["workgroup_attributions"] = len(shared)
+    sizes = [1] * 6 + [len(cluster[2]) // 3] * 3
+    form.attrs["operandSegmentSizes"] = (tokens, *sizes, int(has_shared))
+
+
+def _launch_sizes(parser: OpParser, keyword: str) -> tuple[list[int], list[int], list[int]]:
+    """`blocks(%id, ...) in (%size = %operand, ...)`; gives the slots of each of the three."""
+
+    def assignment() -> tuple[int, int]:
+        size = parser.slot()
+        parser.expect("=")
+        return size, parser.slot()
+
+    parser.expect(keyword)
+    ids = parser.enclosed("()", parser.slot)
+    parser.expect("in")
+    pairs = parser.enclosed("()", assignment)
+    if not len(ids) == len(pairs) == 3:
+        raise parser.unexpected(f"three ids and sizes after '{keyword}'")
+    return ids, [size for size, _ in pairs], [operand for _, operand in pairs]
+
+
 @syntax("gpu.thread_id", "gpu.block_id", "gpu.global_id", "gpu.block_dim", "gpu.grid_dim")
 def _id(parser: OpParser) -> None:
     parser.form.attrs["dimension"] = Tagged("#gpu", f"dim {parser.word()}")
