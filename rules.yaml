@@ -366,14 +366,14 @@ rules:
     help: Give it the memory operand Aligned, with a power of two that divides every address it can have.
 
   missing-capability:
+    for: r in requirements
+    where: not may_have_lost_capabilities(r.module)
+    require: any(c in r.module.capabilities for c in r.capabilities)
+    message: >-
+      {r.what} needs {"the capability" if len(r.capabilities) == 1 else "one of the capabilities"}
+      {join(r.capabilities)}, which the module does not declare
     cases:
-      use:
-        for: r in requirements
-        where: not may_have_lost_capabilities(r.module)
-        require: any(c in r.module.capabilities for c in r.capabilities)
-        message: >-
-          {r.what} needs {"the capability" if len(r.capabilities) == 1 else "one of the capabilities"}
-          {join(r.capabilities)}, which the module does not declare
+      use: {}
       no-entry-point:
         for: m in modules
         where: >-
@@ -530,7 +530,7 @@ rules:
     where: d.local_mem_size is not None
     require: local_bytes(k) <= d.local_mem_size
     message: >-
-      the kernel {k} takes {local_bytes(k)} bytes of local memory, but {d} has {d.local_mem_size}
+      the kernel {k} takes {amount(local_bytes(k))} bytes of local memory, but {d} has {d.local_mem_size}
     help: Shrink the local arrays of the kernel and of the functions that it calls.
     cases:
       profile: {}
@@ -539,7 +539,7 @@ rules:
         where: environment_limit(k, "max_compute_shared_memory_size")
         require: local_bytes(k) <= int(environment_limit(k, "max_compute_shared_memory_size"))
         message: >-
-          the kernel {k} takes {local_bytes(k)} bytes of local memory, but its target environment has
+          the kernel {k} takes {amount(local_bytes(k))} bytes of local memory, but its target environment has
           {environment_limit(k, "max_compute_shared_memory_size")}
 
   device-constant-memory:
@@ -549,7 +549,7 @@ rules:
         where: d.max_constant_buffer_size is not None and not is_shader(k)
         require: constant_bytes(k) <= d.max_constant_buffer_size
         message: >-
-          the kernel {k} reaches {constant_bytes(k)} bytes of constant variables, but {d} allows
+          the kernel {k} reaches {amount(constant_bytes(k))} bytes of constant variables, but {d} allows
           {d.max_constant_buffer_size}
       parameters:
         where: d.max_constant_args is not None
@@ -573,7 +573,7 @@ rules:
     where: d.max_parameter_size is not None
     require: argument_bytes(k) <= d.max_parameter_size
     message: >-
-      the arguments of the kernel {k} take {argument_bytes(k)} bytes, but {d} allows
+      the arguments of the kernel {k} take {amount(argument_bytes(k))} bytes, but {d} allows
       {d.max_parameter_size}
     help: Pass a large struct through a pointer to global or constant memory.
     cases:
@@ -604,18 +604,18 @@ rules:
           items, but its target environment allows {exceeded_group_limit(k)}
 
   device-feature:
+    for: k in kernels, d in devices, bits in [16, 64]
+    where: >-
+      d.extensions is not None and float_extension[bits] not in d.extensions
+      and not fails_for_lack_of(k.file.origin, d, float_extension[bits])
+    require: first_computing_with(k, bits) is None
+    message: >-
+      the kernel {k} computes with {bits}-bit floats
+      (in {chain(k, first_computing_with(k, bits))}), but {d} lacks {float_extension[bits]}
+    help: Compute with float. In OpenCL C, a literal such as 0.5 is a double unless it ends in f.
     cases:
       floats:
-        for: k in kernels, d in devices, bits in [16, 64]
         related: first_computing_with(k, bits)
-        where: >-
-          d.extensions is not None and float_extension[bits] not in d.extensions
-          and not fails_for_lack_of(k.file.origin, d, float_extension[bits])
-        require: first_computing_with(k, bits) is None
-        message: >-
-          the kernel {k} computes with {bits}-bit floats
-          (in {chain(k, first_computing_with(k, bits))}), but {d} lacks {float_extension[bits]}
-        help: Compute with float. In OpenCL C, a literal such as 0.5 is a double unless it ends in f.
       opencl-c:
         for: e in problems, d in devices
         # A pointer may owe its default space to an undefined name.

@@ -49,6 +49,11 @@ def _analysed(
     return Field(type_, doc, column, table=table, attribute=attribute, unknown_when=skimmed)
 
 
+def _launched(doc: str, column: str) -> Field:
+    varying = "a launch size is left to run time"
+    return Field(_NUMBERS, doc, column, table="launch_sizes", unknown_when=varying)
+
+
 def _children(name: str, table: str, owner: str, doc: str, order: str = "id") -> Field:
     return Field(listed(row(name), Listing(table, owner, order=order)), doc, "id")
 
@@ -313,6 +318,8 @@ _LAUNCH = {
     "holder": Field(optional(TEXT), "The op that the reference's first name resolves to."),
     "kernel": Field(optional(_FUNCTION), "What the reference resolves to.", "kernel_id"),
     "args": _children("argument", "launch_args", "launch_id", "Not sizes or tokens.", "position"),
+    "grid": _launched("Work-groups along x, y and z.", "grid_id"),
+    "block": _launched("Work-items in each group, likewise.", "block_id"),
     **_PLACE,
 }
 

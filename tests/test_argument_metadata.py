@@ -206,4 +206,4 @@ def test_an_undefined_type_is_unknown_and_warned_of(tmp_path):
     args = json.loads(result.stdout)["kernels"][0]["args"]
     assert args["type"] == [None, None, "int"]
     assert args["addr_space"] == [1, None, 0]
-    assert "1 file could be read only in part" in result.stderr
+    assert "1 file could not be read in full" in result.stderr

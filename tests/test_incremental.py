@@ -261,8 +261,8 @@ def test_units_that_were_not_used_for_long_are_deleted(db):
     assert sql(db, "SELECT path FROM files") == [("b.mlir",)]
 
 
-def displace(db):
-    for extent in range(50, 51 + audits.MOST_PER_SCOPE):
+def displace(db, first=50):
+    for extent in range(first, first + 1 + audits.MOST_PER_SCOPE):
         faulty("a.mlir", extent)
         kernvet.query("1", ".", db=db)
     faulty("a.mlir")
@@ -278,7 +278,7 @@ def test_a_running_audit_keeps_seeing_units_that_another_collects(db):
             "launch-arity"
         ]
         assert session.query("k.params[0].type.spelling for k in kernels") == [("memref<4xf32>",)]
-    displace(db)
+    displace(db, 60)
     assert not sql(db, "SELECT 1 FROM types WHERE spelling = 'memref<4xf32>'")
 
 

@@ -93,7 +93,7 @@ CASES = [
     # Names.
     ("define: {len(k): '1'}", "len(k)", "is a function already"),
     ("mappings: {kernels: [a]}", "kernels", "is a collection already"),
-    ("mappings: {place: [a]}", "place", "is a definition already"),
+    ("mappings: {is_kernel: [a]}", "is_kernel", "is a definition already"),
     ("mappings: {my-list: [a]}", "my-list", "no expression can name"),
     ("mappings: {storage_class: [a]}", "storage_class", "is keys and values"),
     ("mappings: {storage_clas: {opencl: {2: Workgroup}}}", "storage_clas", "'storage_class'?"),

@@ -51,7 +51,10 @@ def test_which_rules_stay_in_their_file(loops, test, expected):
 
 
 def test_the_built_in_rules_stay_in_their_file():
-    assert [name for name, q in planned().queries.items() if not q.stays_in_file] == ["(links)"]
+    assert [name for name, q in planned().queries.items() if not q.stays_in_file] == [
+        "(links)",
+        "not-audited:skipped-kernel",  # Another variant of the file may have read it.
+    ]
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ FAULTS = {
     "memory limit": lambda unit: bytes(2 * 2**30),
     "time limit": lambda unit: time.sleep(600),
     "ZeroDivisionError": lambda unit: 1 / 0,
-    "refuses one of its values": give_a_huge_line,
+    "OverflowError": give_a_huge_line,
 }
 
 

@@ -14,7 +14,7 @@ from kernvet.engine.analysis.ssa import Ssa
 from kernvet.engine.analysis.uniformity import Uniformity
 from kernvet.engine.analysis.unsure import UNSURE, Unsure
 from kernvet.engine.ir.body import BasicBlock, Body, Instruction, Opcode
-from kernvet.engine.ir.program import Function, Op, Param, Unit, Variable
+from kernvet.engine.ir.program import Extent, Function, Launch, Op, Param, Unit, Variable
 from kernvet.engine.ir.types import Type
 
 Operand: TypeAlias = tuple[Op, int]
@@ -153,6 +153,15 @@ class Analysis:
         if block and block not in ssa.blocks:
             return ()
         return self._uniformity.varies_with(op.function, ssa.value(value), block)
+
+    def grid(self, launch: Launch) -> tuple[int | None, ...]:
+        return tuple(map(self._extent, launch.grid))
+
+    def block(self, launch: Launch) -> tuple[int | None, ...]:
+        return tuple(map(self._extent, launch.block))
+
+    def _extent(self, extent: Extent) -> int | None:
+        return self.constant(*extent) if isinstance(extent, tuple) else extent
 
     def is_read(self, param: Param) -> bool | Unsure:
         return self._has_use(param, Use.READ)

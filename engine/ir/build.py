@@ -14,8 +14,25 @@ MACRO_HEAD: Final = re.compile(rf"{MACRO_NAME.pattern}(\([A-Za-z0-9_, .]*\))?")
 
 
 @dataclass(frozen=True, slots=True)
+class LaunchSize:
+    """What is known, from outside a file, of one launch of its kernels. `None` is unknown."""
+
+    kernel: str
+    """A name, in which `*` stands for any text."""
+    block: tuple[int | None, ...] = (None, None, None)
+    grid: tuple[int | None, ...] = (None, None, None)
+    """In work-groups."""
+    is_rounded_up: tuple[bool, ...] = (False, False, False)
+    """Whether the host rounds a number of its own up to whole work-groups."""
+    scalars: tuple[tuple[int, int], ...] = ()
+    """By a parameter's index, the constant integer that it is given."""
+    buffers: tuple[tuple[int, int], ...] = ()
+    """By a parameter's index, the bytes of the memory that it is given."""
+
+
+@dataclass(frozen=True, slots=True)
 class Build:
-    """Only OpenCL C has any but `refusal`. Paths are absolute."""
+    """Only OpenCL C has any but `refusal` and `launches`. Paths are absolute."""
 
     std: str | None = None
     include: tuple[str, ...] = ()
@@ -32,6 +49,7 @@ class Build:
     """Where its headers may lie, beside its own folder. These hold no links."""
     refusal: str | None = None
     """Why the file must not be read at all."""
+    launches: tuple[LaunchSize, ...] = ()
 
 
 NO_SETTINGS: Final = Build()

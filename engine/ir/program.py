@@ -6,7 +6,7 @@ reader returns. They compare by identity.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 from kernvet.engine.ir.attributes import Attrs
 from kernvet.engine.ir.body import Body
@@ -114,6 +114,10 @@ class Call:
     """What the name means in this file, by the format's scopes and overloads."""
 
 
+Extent: TypeAlias = "int | tuple[Op, int] | None"
+"""A number; or the op and the position of the operand that gives it; or unknown."""
+
+
 @dataclass(slots=True, eq=False)
 class Launch:
     reference: str
@@ -125,6 +129,9 @@ class Launch:
     holder: str | None = None
     """The op that the first name of the reference resolves to."""
     kernel: Function | None = None
+    grid: "Sequence[Extent]" = (None, None, None)
+    """In work-groups."""
+    block: "Sequence[Extent]" = (None, None, None)
 
 
 @dataclass(slots=True, eq=False)

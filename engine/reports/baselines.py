@@ -6,6 +6,7 @@ its message or, once its rule has been reworded, by the code that it points at.
 
 import json
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
@@ -76,7 +77,10 @@ def without_known(report: Report, baseline: Baseline) -> Report:
     fresh = dict(enumerate(_entries(report, findings, baseline.version)))
     wordings = _wordings(report, {entry.rule for entry in known.values()})
     reworded = {rule for rule, now in wordings.items() if baseline.wordings.get(rule) != now}
-    _Matching(known, fresh, report.root).cancel_all(reworded)
+    matching = _Matching(known, fresh, report.root)
+    matching.cancel_all(reworded)
+    if baseline.version == 1:
+        matching.cancel_missing_floats()
     new = {id(findings[index]) for index in fresh}
     firsts = [
         next((f for f in (first, *first.later) if id(f) in new), None) for first in report.findings
@@ -114,6 +118,19 @@ class _Matching:
                 lambda entry: entry.code,
                 lambda old, new: old.rule in reworded and may_be_reworded(old.message, new.message),
             )
+
+    def cancel_missing_floats(self) -> None:
+        """Version 1 has these on each kernel that needs the floats, not on their first use."""
+
+        def lack(entry: Entry) -> Hashable:
+            found = re.search(r"lacks (cl_khr_fp\d+)", entry.message)
+            return found and entry.rule == "device-feature" and (entry.path, found[1])
+
+        accepted = set(filter(None, map(lack, self.known.values())))
+        moved = accepted & {lack(e) for e in self.fresh.values() if "cannot build" in e.message}
+        for entries in self.known, self.fresh:
+            for index in [index for index, entry in entries.items() if lack(entry) in moved]:
+                del entries[index]
 
     def file_name(self, path: str) -> str | None:
         return path.rpartition("/")[2] if self.any_file(path) else None

@@ -212,14 +212,19 @@ def _refuse_other_than_yaml(name: Text, path: Path) -> None:
 
 
 def _rule(document: Document, node: Node, inherited: RuleSource) -> RuleSource:
-    """A key given for the whole rule also replaces that key in the cases that it inherits."""
+    """A key given for the whole rule also replaces that key in the cases that it inherits.
+
+    A case that overrules the rule's `for` has other variables, and so takes only a new severity.
+    """
     entries = document.entries(node, [*RULE_KEYS, "cases"])
     written_cases = document.entries(entries.pop("cases")[1]) if "cases" in entries else {}
     keys = {part: document.text(value) for part, (_, value) in entries.items()}
-    cases = {
-        name: {part: text for part, text in case.items() if part not in keys}
-        for name, case in inherited.cases.items()
-    }
+    cases = {}
+    for name, case in inherited.cases.items():
+        is_apart = "for" in case and "for" in inherited.keys and "for" not in keys
+        replaced = keys.keys() & {"severity"} if is_apart else keys.keys()
+        kept = {part: inherited.keys.get(part) for part in keys if part not in replaced}
+        cases[name] = kept | {part: text for part, text in case.items() if part not in replaced}
     for name, (_, case) in written_cases.items():
         own = document.entries(case, RULE_KEYS).items()
         cases[name] = cases.get(name, {}) | {part: document.text(value) for part, (_, value) in own}

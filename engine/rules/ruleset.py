@@ -37,11 +37,14 @@ class Definition:
 class RuleSource:
     id: Text
     keys: dict[str, Text]
-    cases: dict[str, dict[str, Text]]
-    """Variants of the rule, each with the keys in which it differs."""
+    cases: dict[str, dict[str, Text | None]]
+    """Variants of the rule, each with the keys in which it differs. `None` leaves one out."""
 
     def expanded(self) -> dict[str, dict[str, Text]]:
-        return {name: self.keys | keys for name, keys in (self.cases or {"": {}}).items()}
+        return {
+            name: {part: text for part, text in (self.keys | keys).items() if text}
+            for name, keys in (self.cases or {"": {}}).items()
+        }
 
 
 @dataclass(frozen=True, slots=True)

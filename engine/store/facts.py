@@ -87,14 +87,17 @@ class Facts:
     def _add_analysed(self, table: str) -> None:
         """Each field is the analysis' method of that name."""
         kind = KINDS_OF_ROW[table]
-        subjects: Sequence[tuple[Any, ...]] = self._operands
-        if kind != "operand":
-            subjects = [(s,) for s in (self._ops.records if kind == "op" else self.reading.params)]
+        subjects = self._operands if kind == "operand" else [(r,) for r in self._records(kind)]
         given = {}
         for name, field in stored_fields(kind, table).values():
             find = getattr(self._analysis, field.attribute or name)
             given[name] = [self._stored(find(*subject), field.type) for subject in subjects]
         self.columns.add(table, self._ids_of(subjects), subjects, **given)
+
+    def _records(self, kind: str) -> Sequence[Any]:
+        if kind == "op":
+            return self._ops.records
+        return self.reading.params if kind == "param" else self.reading.unit.launches
 
     def _stored(self, value: Any, type_: ValueType) -> object:
         from kernvet.engine.analysis import UNSURE

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.types.numeric import Int8Dumper
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.store.driver import Driver, Row, quoted, target
@@ -48,6 +49,8 @@ class Postgres(Driver):
         except psycopg.Error as error:
             raise KernvetError(f"cannot connect to {name}: {str(error).strip()}") from None
         raw.prepare_threshold = None
+        # Otherwise a small number is a smallint, and a product of two overflows.
+        raw.adapters.register_dumper(int, Int8Dumper)
         super().__init__(name, raw)
         self.run("; ".join(f"SET {key} = {value}" for key, value in _SETTINGS.items()))
 

@@ -39,6 +39,12 @@ def _create_tables() -> None:
         sa.Column("is_read", sa.Boolean),
         sa.Column("is_written", sa.Boolean),
     )
+    op.create_table(
+        "launch_sizes",
+        _key("id"),
+        sa.Column("grid_id", NUMBER, nullable=False),
+        sa.Column("block_id", NUMBER, nullable=False),
+    )
     op.create_table("op_kinds", _key("id"), sa.Column("kind", TEXT, nullable=False))
     op.create_table("op_guards", _key("id"), sa.Column("guards_id", NUMBER, nullable=False))
     op.create_table("op_users", _key("id"), sa.Column("users_id", NUMBER, nullable=False))

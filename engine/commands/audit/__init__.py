@@ -69,7 +69,7 @@ class Audit:
 
     def report(self, session: Session) -> Report:
         ruleset, report = session.ruleset, report_of(session, self._ids)
-        findings = report.findings
+        findings, not_run = report.findings, self._not_run(session)
         report = replace(
             report,
             findings=_with_later_errors(findings, session) if self.later_errors else findings,
@@ -80,14 +80,14 @@ class Audit:
             scope=[str(path) for path in session.project.paths],
             unchecked=[
                 *report.unchecked,
-                *self._not_run(session),
+                *([Omission("rule", not_run, _NO_DEVICE)] if not_run else []),
                 *unused_settings.unused_options(session.project),
             ],
         )
         report = _with_unused_settings(report, session)
         excuses = Suppressions(report, comments_of(session), ruleset.suppress)
         known = [*self._known, *ruleset.diff_rules]
-        report = suppress(excuses, known, self._ids - suppressions.HELP.keys())
+        report = suppress(excuses, known, self._ids - {*suppressions.HELP, *not_run})
         return _with_inventory(report, session) if self.inventory else report
 
     @cached_property
@@ -108,16 +108,15 @@ class Audit:
             if len(rule.checks) == (0 if ruleset.devices else rule.device_checks)
         } | {rule.id: TURNED_OFF for rule in _own_rules(ruleset) if rule.severity == "off"}
 
-    def _not_run(self, session: Session) -> Iterator[Omission]:
-        """A rule that is turned off was not chosen. A target environment is a device too."""
+    def _not_run(self, session: Session) -> list[str]:
+        """The chosen rules that lack a device. A target environment is a device too."""
         obstacles = self._obstacles
         if not (session.ruleset.devices or session.query(_ENVIRONMENTS)):
             rules = self.plans.rules("sqlite").rules
             obstacles = {id_: _NO_DEVICE for id_ in rules if rules[id_].device_checks} | obstacles
             runnable_ids(self._known, self.select, self.ignore, obstacles)
         chosen = chosen_ids(self._known, self.select, self.ignore)
-        if ids := sorted(id_ for id_ in chosen if obstacles.get(id_) == _NO_DEVICE):
-            yield Omission("rule", ids, _NO_DEVICE)
+        return sorted(id_ for id_ in chosen if obstacles.get(id_) == _NO_DEVICE)
 
 
 def audit(

@@ -140,8 +140,8 @@ def used_names(ruleset: RuleSet, texts: Iterable[Text]) -> list[str]:
 
 
 def written(rule: RuleSource) -> dict[str, object]:
-    def values(keys: Mapping[str, Text]) -> dict[str, object]:
-        return {key: text.value for key, text in keys.items()}
+    def values(keys: Mapping[str, Text | None]) -> dict[str, object]:
+        return {key: text.value for key, text in keys.items() if text}
 
     cases = {name: values(keys) for name, keys in rule.cases.items()}
     return values(rule.keys) | ({"cases": cases} if cases else {})

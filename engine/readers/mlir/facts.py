@@ -221,6 +221,8 @@ class Facts:
                 args,
                 holder.name if isinstance(holder, Op) else holder.op if holder else None,
                 kernel if isinstance(kernel, Function) else None,
+                grid=[(op, segments[0] + axis) for axis in range(3)],
+                block=[(op, segments[0] + axis) for axis in range(3, 6)],
             )
         )
 

@@ -1,11 +1,14 @@
 define:
   # What a kernel asks of a device. Each variable counts once, however many paths reach it.
+  # A filter on `f` alone spares the walk through the functions that have nothing to add.
   variables_in(k, space): >-
-    {v for f in k.reachable for v in f.variables if is_data_in(v, space)}
+    {v for f in k.reachable if any(v.space != "private" for v in f.variables)
+       for v in f.variables if is_data_in(v, space)}
   globals_in(k, space): >-
-    {v for f in k.reachable for v in f.globals if is_data_in(v, space)}
+    {v for f in k.reachable if f.globals for v in f.globals if is_data_in(v, space)}
   bytes_in(k, space): >-
     sum(v.type.size for v in variables_in(k, space)) + sum(v.type.size for v in globals_in(k, space))
+  amount(bytes): f"{bytes}" if known(bytes) else f"at least {at_least(bytes)}"
   is_data_in(v, space): placed_space(v) == space and v.type.innermost.kind not in ["image", "sampler"]
   # Before 2.0, OpenCL has no variables in global memory, so `emit` moves the tables that fit.
   placed_space(v): >-
@@ -25,7 +28,8 @@ define:
 
   # `emit` gives the reductions of each type one scratch array, and each reduction its total.
   reductions(k): >-
-    [o for f in k.reachable for o in f.ops if o.name == "gpu.all_reduce" and o.results]
+    [o for f in k.reachable if f.file.format == "mlir" and any(o.name == "gpu.all_reduce" for o in f.ops)
+       for o in f.ops if o.name == "gpu.all_reduce" and o.results]
   reduction_slots(k): min(work_items(k), 256) if k.work_group_size else 256
   reduction_bytes(k): >-
     sum(o.results[0].size for o in reductions(k))
@@ -82,7 +86,9 @@ define:
   # clang folds a constant scalar, and widens a float for printf only on a device that has doubles.
   is_notional(o, t): >-
     o.name.startswith("cl.") and t.kind == "float" and ("constant" in o.attrs or "promoted" in o.attrs)
-  first_computing_with(k, bits): next(f for f in k.reachable if f.has_body and computes_with(f, bits))
+  first_computing_with(k, bits): >-
+    next(f for f in k.reachable if f.has_body and computes_with(f, 16)) if bits == 16
+    else next(f for f in k.reachable if f.has_body and computes_with(f, 64))
   # A driver refuses a module for a capability that it declares, whether or not it uses it.
   needed_extension(m, c, d): >-
     float_extension[float_capability[c]] if c in float_capability

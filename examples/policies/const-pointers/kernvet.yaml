@@ -1,7 +1,8 @@
 # A kernel's pointer to global memory that is never written through is `const`.
 define:
   is_const(p): >-
-    "const" in p.type.qualifiers or "NoWrite" in p.decorations or "NonWritable" in p.decorations
+    "const" in p.type.qualifiers or "NonWritable" in p.decorations
+    or "NoWrite" in (p.attrs["FuncParamAttr"] or "")
     or "const" in (p.function.metadata["type_qual"][p.index] or "")
 rules:
   const-pointers:
