@@ -113,5 +113,5 @@ def test_a_missing_feature_is_named(opencl, monkeypatch):
     plain = replace(choose_device(), extensions=())
     monkeypatch.setattr("kernvet.engine.runtime.launch.choose_device", lambda _: plain)
     assembled("", capabilities="Float64 Float16")
-    with pytest.raises(kernvet.KernvetError, match=r"64-bit floats, but .* lacks cl_khr_fp64"):
+    with pytest.raises(kernvet.KernvetError, match=r"Float64, but .* lacks cl_khr_fp64"):
         kernvet.build("k.spv", "k")

@@ -87,7 +87,9 @@ class Facts:
     def _add_analysed(self, table: str) -> None:
         """Each field is the analysis' method of that name."""
         kind = KINDS_OF_ROW[table]
-        subjects = self._operands if kind == "operand" else [(r,) for r in self._records(kind)]
+        # Numbers the operands too, to which facts about ops may link.
+        operands = self._operands if kind in ("op", "operand") else []
+        subjects = operands if kind == "operand" else [(r,) for r in self._records(kind)]
         given = {}
         for name, field in stored_fields(kind, table).values():
             find = getattr(self._analysis, field.attribute or name)

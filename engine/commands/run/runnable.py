@@ -22,8 +22,11 @@ from kernvet.engine.workspace.session import open_session
 from kernvet.engine.workspace.shard import Shard
 
 _KERNELS = "k for k in kernels"
-_BUFFERS = """(k, p.index, p.storage_class) for k in kernels for p in k.params
-    if not p.by_value and p.type.kind == 'pointer' and p.space in ['global', 'local', 'constant']"""
+_BUFFERS = """
+    (k, p.index, c) for k in kernels for p in k.params
+    if not p.by_value and p.type.kind == "pointer"
+    for c in ["CrossWorkgroup", "Workgroup", "UniformConstant"] if space_of_class[c] == p.space
+"""
 
 
 @dataclass(frozen=True, slots=True)
