@@ -530,7 +530,7 @@ rules:
     where: d.local_mem_size is not None
     require: local_bytes(k) <= d.local_mem_size
     message: >-
-      the kernel {k} takes {amount(local_bytes(k))} bytes of local memory, but {d} has {d.local_mem_size}
+      the kernel {k} takes {qualifier(local_bytes(k))}{at_least(local_bytes(k))} bytes of local memory, but {d} has {d.local_mem_size}
     help: Shrink the local arrays of the kernel and of the functions that it calls.
     cases:
       profile: {}
@@ -539,7 +539,7 @@ rules:
         where: environment_limit(k, "max_compute_shared_memory_size")
         require: local_bytes(k) <= int(environment_limit(k, "max_compute_shared_memory_size"))
         message: >-
-          the kernel {k} takes {amount(local_bytes(k))} bytes of local memory, but its target environment has
+          the kernel {k} takes {qualifier(local_bytes(k))}{at_least(local_bytes(k))} bytes of local memory, but its target environment has
           {environment_limit(k, "max_compute_shared_memory_size")}
 
   device-constant-memory:
@@ -549,7 +549,7 @@ rules:
         where: d.max_constant_buffer_size is not None and not is_shader(k)
         require: constant_bytes(k) <= d.max_constant_buffer_size
         message: >-
-          the kernel {k} reaches {amount(constant_bytes(k))} bytes of constant variables, but {d} allows
+          the kernel {k} reaches {qualifier(constant_bytes(k))}{at_least(constant_bytes(k))} bytes of constant variables, but {d} allows
           {d.max_constant_buffer_size}
       parameters:
         where: d.max_constant_args is not None
@@ -573,7 +573,7 @@ rules:
     where: d.max_parameter_size is not None
     require: argument_bytes(k) <= d.max_parameter_size
     message: >-
-      the arguments of the kernel {k} take {amount(argument_bytes(k))} bytes, but {d} allows
+      the arguments of the kernel {k} take {qualifier(argument_bytes(k))}{at_least(argument_bytes(k))} bytes, but {d} allows
       {d.max_parameter_size}
     help: Pass a large struct through a pointer to global or constant memory.
     cases:

@@ -46,7 +46,7 @@ class Row:
 
 
 class Items(list):
-    """A computed list: pairs of an item, and whether it is in doubt."""
+    """A computed list: pairs of an item, and whether it is undecided."""
 
 
 def attempt(function, *args):
@@ -82,7 +82,7 @@ def items(value):
 
 
 def exists(pairs, test):
-    return some(every([UNKNOWN if doubt else True, test(item)]) for item, doubt in pairs)
+    return some(every([UNKNOWN if undecided else True, test(item)]) for item, undecided in pairs)
 
 
 def truth(value):
@@ -90,7 +90,7 @@ def truth(value):
 
 
 def fold(function, pairs):
-    if any(doubt or item is UNKNOWN for item, doubt in pairs):
+    if any(undecided or item is UNKNOWN for item, undecided in pairs):
         return UNKNOWN
     return attempt(function, [item for item, _ in pairs])
 
@@ -248,21 +248,27 @@ class Reference:
         rows = [(scope, False)]
         for loop in loops:
             rows = [
-                ({**outer, loop.target.id: item}, doubt or item_doubt)
-                for outer, doubt in rows
-                for item, item_doubt in items(self.value(loop.iter, outer))
+                ({**outer, loop.target.id: item}, undecided or is_item_undecided)
+                for outer, undecided in rows
+                for item, is_item_undecided in items(self.value(loop.iter, outer))
             ]
             for test in loop.ifs:
-                tested = [(inner, doubt, self.test(test, inner)) for inner, doubt in rows]
-                rows = [(s, doubt or t is UNKNOWN) for s, doubt, t in tested if t is not False]
+                tested = [(inner, undecided, self.test(test, inner)) for inner, undecided in rows]
+                rows = [
+                    (s, undecided or t is UNKNOWN) for s, undecided, t in tested if t is not False
+                ]
         return rows
 
     def distinct(self, pairs):
-        """An item is sure if it comes once without doubt. An unknown one may equal another."""
-        doubts = {}
-        for item, doubt in pairs:
-            doubts[item] = doubts.get(item, True) and (doubt or item is UNKNOWN)
-        return Items(sorted(doubts.items(), key=lambda p: (self.order(p[0]), p[0] is UNKNOWN)))
+        """An item is sure if it comes once for certain. An unknown one may equal another."""
+        undecided_items = {}
+        for item, undecided in pairs:
+            undecided_items[item] = undecided_items.get(item, True) and (
+                undecided or item is UNKNOWN
+            )
+        return Items(
+            sorted(undecided_items.items(), key=lambda p: (self.order(p[0]), p[0] is UNKNOWN))
+        )
 
     def call(self, name, args, default):
         if name in self.ruleset.definitions:
@@ -289,16 +295,20 @@ class Reference:
             case "all":
                 return negated(exists(pairs, lambda item: negated(truth(item))))
             case "sorted":
-                doubts = [(item, doubt or item in (None, UNKNOWN)) for item, doubt in pairs]
-                return Items(sorted(doubts, key=lambda pair: self.order(pair[0])))
+                undecided_items = [
+                    (item, undecided or item in (None, UNKNOWN)) for item, undecided in pairs
+                ]
+                return Items(sorted(undecided_items, key=lambda pair: self.order(pair[0])))
             case "len":
-                return fold(len, [(None, doubt) for _, doubt in pairs])
+                return fold(len, [(None, undecided) for _, undecided in pairs])
             case "count":
-                return fold(len, [(item, doubt) for item, doubt in pairs if item is not False])
+                return fold(
+                    len, [(item, undecided) for item, undecided in pairs if item is not False]
+                )
             case "sum":
                 return in_range(fold(sum, pairs))
             case "join":
-                texts = [(attempt(str, self.shown(item)), doubt) for item, doubt in pairs]
+                texts = [(attempt(str, self.shown(item)), undecided) for item, undecided in pairs]
                 return fold(", ".join, texts)
             case _ if not pairs:
                 return default
@@ -323,7 +333,7 @@ def looked_up(container, key):
 
 
 def without(pairs, others):
-    tested = [(item, doubt, compared(item, ast.In(), others)) for item, doubt in pairs]
+    tested = [(item, undecided, compared(item, ast.In(), others)) for item, undecided in pairs]
     return Items((item, d or found is UNKNOWN) for item, d, found in tested if found is not True)
 
 

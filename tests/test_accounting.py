@@ -253,3 +253,27 @@ def test_undecided_rows_can_fail_and_every_format_explains_them(format_):
     result = cli("audit", "--fail-on", "undecided", "--format", format_)
     assert result.exit_code == 1
     assert max(row.help.split("`"), key=len) in result.stdout
+
+
+def test_an_unknown_part_does_not_hide_a_total_that_is_past_the_limit():
+    enter("lower-bound")
+    [finding] = kernvet.audit(".", target="opencl", profiles="opencl-1.2").findings
+    assert finding.rule == "device-local-memory"
+    assert "at least 4000000 bytes" in finding.message
+
+
+def test_a_total_whose_known_part_fits_is_undecided_and_says_why():
+    enter("lower-bound")
+    write("large.yaml", "local_mem_size: 8000000")
+    report = kernvet.audit("k.mlir", target="opencl", profiles="large.yaml")
+    [row] = report.undecided
+    assert not report.findings
+    assert "make it static" in row.help
+    options = "k.mlir", "--target=opencl", "--profile=large.yaml"
+    assert cli("audit", *options).exit_code == 0
+    assert cli("audit", *options, "--fail-on=undecided").exit_code == 1
+
+
+def test_a_definition_replaces_no_private_one():
+    enter("shadowed-helper")
+    assert found(".") == [("psb-aliasing", 3)]

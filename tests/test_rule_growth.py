@@ -57,6 +57,17 @@ def test_the_built_in_rules(growth):
     assert 2 < growth(lambda size: kernvet.audit(program(size), profiles=["opencl-1.2"])) < 5
 
 
+def test_many_headers(growth):
+    def audit(size):
+        for number in range(size):
+            write(f"{size}/{number}.h", f"void f{number}(int n) {{}}")
+        includes = "".join(f'#include "{number}.h"\n' for number in range(size))
+        calls = " ".join(f"f{number}(1);" for number in range(size))
+        kernvet.audit(write(f"{size}/k.cl", f"{includes}kernel void k() {{ {calls} }}"))
+
+    assert 2 < growth(audit) < 5
+
+
 def test_many_files_that_declare_one_name(growth):
     def audit(size):
         write(f"{size}/library.ll", "define spir_func void @f() {\n  ret void\n}")

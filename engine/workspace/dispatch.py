@@ -11,7 +11,7 @@ from kernvet.engine.workspace.executors.local import LocalExecutor, cores
 from kernvet.engine.workspace.ingest import Job, Outcome, Worker, load_readers
 from kernvet.engine.workspace.inputs import content_of, header_digest, headers_match
 
-_SMALLEST_BATCH, _USUAL_BATCH, _LARGEST_BATCH = 60_000, 600_000, 5_000_000
+_SMALLEST_BATCH, _USUAL_BATCH, _LARGEST_BATCH = 60_000, 1_200_000, 5_000_000
 """In bytes of source."""
 
 _MOST_BATCHES = 50

@@ -8,7 +8,7 @@ define:
     {v for f in k.reachable if f.globals for v in f.globals if is_data_in(v, space)}
   bytes_in(k, space): >-
     sum(v.type.size for v in variables_in(k, space)) + sum(v.type.size for v in globals_in(k, space))
-  amount(bytes): f"{bytes}" if known(bytes) else f"at least {at_least(bytes)}"
+  qualifier(total): '"" if known(total) else "at least "'
   is_data_in(v, space): placed_space(v) == space and v.type.innermost.kind not in ["image", "sampler"]
   # Before 2.0, OpenCL has no variables in global memory, so `emit` moves the tables that fit.
   placed_space(v): >-

@@ -28,13 +28,15 @@ _HALF_WORD = 2**32
 
 def as_subquery(kind: str, frame: Frame) -> Sql:
     """`any` or `count` over a frame that only follows the links of an outer row."""
-    rows, doubt = frame.select(integer(1)), frame.doubt
+    rows, undecided = frame.select(integer(1)), frame.undecided
     if kind == "count":
         total = made(frame.select(func.count()).scalar_subquery(), INT)
-        return unless_unknown(total, None if doubt is None else exists(rows.where(doubt)))
-    if doubt is None:
+        return unless_unknown(total, None if undecided is None else exists(rows.where(undecided)))
+    if undecided is None:
         return made(exists(rows), BOOL)
-    value = case((exists(rows.where(not_(doubt))), true()), (exists(rows), null()), else_=false())
+    value = case(
+        (exists(rows.where(not_(undecided))), true()), (exists(rows), null()), else_=false()
+    )
     return strict(value, BOOL, [], may_fail=True)
 
 
@@ -44,18 +46,24 @@ def as_table(node: Aggregate, inputs: Inputs, element: Sql) -> tuple[str, ValueT
         return _first(inputs, element)
     if node.kind == "join":
         return _joined(inputs, element, node.separator)
-    result = _folded(node.kind, element, inputs.frame.doubt)
+    result = _folded(node.kind, element, inputs.frame.undecided)
     rows = inputs.frame.select(*labelled([*inputs.key, result.value])).group_by(*inputs.key)
     return inputs.store(result, rows), result.type
 
 
-def _folded(kind: str, element: Sql, doubt: Expr | None) -> Sql:
+def _folded(kind: str, element: Sql, undecided: Expr | None) -> Sql:
     if kind == "any":
-        if doubt is None:
+        if undecided is None:
             return made(true(), BOOL)
-        return strict(case((func.min(_bit(doubt)) == integer(0), true())), BOOL, [], may_fail=True)
+        return strict(
+            case((func.min(_bit(undecided)) == integer(0), true())), BOOL, [], may_fail=True
+        )
     if kind == "least sum":
-        certain = element.value if doubt is None else case((doubt, integer(0)), else_=element.value)
+        certain = (
+            element.value
+            if undecided is None
+            else case((undecided, integer(0)), else_=element.value)
+        )
         return _folded("sum", replace(element, value=certain), None)
     if kind == "count":
         result = made(func.count(), INT)
@@ -63,15 +71,15 @@ def _folded(kind: str, element: Sql, doubt: Expr | None) -> Sql:
         result = _checked_sum(element.value)
     else:
         result = made(getattr(func, kind)(in_byte_order(element)), element.type)
-    spoilt = either([doubt, element.value.is_(None) if element.nullable else None])
+    spoilt = either([undecided, element.value.is_(None) if element.nullable else None])
     return unless_unknown(result, None if spoilt is None else func.max(_bit(spoilt)) == integer(1))
 
 
-def once_each(rows: Select[Any], doubt_column: int) -> Select[Any]:
-    """Distinct rows. One is in doubt only if all that equal it are."""
+def once_each(rows: Select[Any], flag_column: int) -> Select[Any]:
+    """Distinct rows. One is undecided only if all that equal it are."""
     columns: list[Expr] = list(rows.subquery("items").c)
-    others = [column for index, column in enumerate(columns) if index != doubt_column]
-    columns[doubt_column] = func.min(_bit(columns[doubt_column])) == integer(1)
+    others = [column for index, column in enumerate(columns) if index != flag_column]
+    columns[flag_column] = func.min(_bit(columns[flag_column])) == integer(1)
     return select(*labelled(columns)).group_by(*others)
 
 
@@ -90,7 +98,7 @@ def _checked_sum(value: Expr) -> Sql:
 
 def _first(inputs: Inputs, element: Sql) -> tuple[str, ValueType]:
     frame = inputs.frame
-    result = unless_unknown(element, frame.doubt)
+    result = unless_unknown(element, frame.undecided)
     rank = func.row_number().over(partition_by=inputs.key, order_by=frame.ordering())
     ranked = frame.select(*labelled([*inputs.key, *packed([result]), rank])).subquery("ranked")
     *columns, position = ranked.c
@@ -99,7 +107,7 @@ def _first(inputs: Inputs, element: Sql) -> tuple[str, ValueType]:
 
 def _joined(inputs: Inputs, element: Sql, separator: str) -> tuple[str, ValueType]:
     """SQLite cannot concatenate in a given order."""
-    item = unless_unknown(element, inputs.frame.doubt)
+    item = unless_unknown(element, inputs.frame.undecided)
     order, type_ = (
         [*inputs.key, *inputs.frame.ordering()],
         TEXT.allowing(uncertain=item.type.uncertain),

@@ -44,7 +44,7 @@ def _called(call: nodes.Apply, part: Node) -> Node:
     return nodes.Apply(part.type, instance, [arg for _, arg in pairs])
 
 
-def steering(tests: Sequence[Node]) -> list[Node]:
+def indexable(tests: Sequence[Node]) -> list[Node]:
     """The tests by which rows are best found: on a row's own column, or else any join."""
     equalities = {test: sides for test in tests if (sides := _varying_sides(test))}
     direct = [test for test, sides in equalities.items() if any(map(_is_column, sides))]
@@ -146,7 +146,7 @@ def _is_column(node: Node) -> bool:
 
 
 class Unindexed(FunctionElement[bool]):
-    """A condition that must not steer SQLite.
+    """A condition that SQLite must not look up in an index.
 
     Otherwise it makes a LEFT JOIN an inner one, and moves it ahead of the order that it was given.
     Having no statistics, it would take `is_kernel = 1` for as selective as a join by name.

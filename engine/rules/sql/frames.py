@@ -41,7 +41,7 @@ class Frame:
         self._guards: list[Expr] = []
         self._known: dict[tuple[int, str], tuple[Expr, Any]] = dict(outer._known) if outer else {}
         self._computed: dict[object, tuple[list[Expr], Sequence[Sql], Sql]] = {}
-        self._doubts: list[Expr] = []
+        self._unknown_tests: list[Expr] = []
         self.order: list[Callable[[], Sequence[Expr]]] = []
         """Made on demand, since an order may need joins of its own."""
 
@@ -96,18 +96,18 @@ class Frame:
     def require(self, condition: Expr) -> None:
         self._conditions.append(condition)
 
-    def filter(self, test: Sql, steers: bool) -> None:
-        """A row for which the test is unknown stays, in doubt."""
-        self.require(not_false(test) if steers else Unindexed(not_false(test)))
-        self.doubt_if(test.unknown)
+    def filter(self, test: Sql, may_use_index: bool) -> None:
+        """A row for which the test is unknown stays, undecided."""
+        self.require(not_false(test) if may_use_index else Unindexed(not_false(test)))
+        self.undecided_if(test.unknown)
 
-    def doubt_if(self, unknown: Expr | None) -> None:
+    def undecided_if(self, unknown: Expr | None) -> None:
         if unknown is not None:
-            self._doubts.append(unknown)
+            self._unknown_tests.append(unknown)
 
     @property
-    def doubt(self) -> Expr | None:
-        return either(self._doubts)
+    def undecided(self) -> Expr | None:
+        return either(self._unknown_tests)
 
     @contextmanager
     def guarded(self) -> Iterator[list[Expr]]:

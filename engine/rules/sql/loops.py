@@ -83,11 +83,11 @@ class Loops:
         return self._matching(frame, outer, candidates, node.row)
 
     def _filter(self, tests: Sequence[Node], frame: Frame, env: Env) -> None:
-        steering_tests = filters.steering(tests)
+        indexable_tests = filters.indexable(tests)
         for test in tests:
             if first := filters.cheap_part(test):
                 frame.require(Unindexed(not_false(self.lower(first, frame, env))))
-            frame.filter(self.lower(test, frame, env), test in steering_tests)
+            frame.filter(self.lower(test, frame, env), test in indexable_tests)
 
     def _candidates(self, variable: Variable, narrowing: Narrowing) -> _Candidates:
         settled = []
@@ -158,7 +158,7 @@ class Loops:
     def _items(
         self, node: Node, frame: Frame, env: Env, variable: Variable, narrowing: Narrowing
     ) -> Sql:
-        """An absent list is empty. An unknown list has one unknown item, which is in doubt."""
+        """An absent list is empty. An unknown list has one unknown item, which is undecided."""
         owner, listing, item_type = self.lower(node, frame, env), node.type.listing, node.type.item
         assert listing and item_type
         spans_files = listing.table in ("call_edges", "cycles")
@@ -173,7 +173,7 @@ class Loops:
         )
         if unknown is not None:
             frame.require(or_(source.column(owned).is_not(None), unknown))
-            frame.doubt_if(unknown)
+            frame.undecided_if(unknown)
         item = stored(
             source,
             listing.key or listing.value,
@@ -195,18 +195,22 @@ class Loops:
             inner, dict(zip(node.free, inputs.values, strict=True)), node.clauses
         )
         element = self.lower(node.element, inner, inner_env)
-        # An unknown item may or may not equal another, so whether it counts is in doubt too.
-        doubt = either([inner.doubt, element.unknown])
+        # An unknown item may or may not equal another, so whether it counts is undecided too.
+        undecided = either([inner.undecided, element.unknown])
         if node.shape == "sorted" and element.nullable:
-            doubt = either([doubt, element.value.is_(None)])
-        columns = [*inputs.key, false() if doubt is None else doubt, *packed([element])]
+            undecided = either([undecided, element.value.is_(None)])
+        columns = [*inputs.key, false() if undecided is None else undecided, *packed([element])]
         types = [*inputs.key_types, BOOLEAN, *packed_types([element.type])]
         rows = inner.select(*labelled(columns))
         if node.shape == "set":
-            rows = rows.distinct() if doubt is None else aggregates.once_each(rows, len(inputs.key))
+            rows = (
+                rows.distinct()
+                if undecided is None
+                else aggregates.once_each(rows, len(inputs.key))
+            )
         source = frame.join(self.writer.store(inner, rows, types), inputs.keys.matches)
-        if doubt is not None:
-            frame.doubt_if(source.column(f"c{len(inputs.key)}", BOOLEAN))
+        if undecided is not None:
+            frame.undecided_if(source.column(f"c{len(inputs.key)}", BOOLEAN))
         [item] = unpacked(source, [element.type], len(inputs.key) + 1)
         frame.order.append(lambda: self._set_order(frame, item))
         return item

@@ -261,13 +261,13 @@ class Lowering:
 
     def checkpoint(self, frame: Frame, env: Env) -> tuple[Frame, Env]:
         """The same rows in a table of their own, without the joins that found them."""
-        doubt = frame.doubt
+        undecided = frame.undecided
         types = [value.type for value in env.values()]
-        columns = [false() if doubt is None else doubt, *packed(list(env.values()))]
+        columns = [false() if undecided is None else undecided, *packed(list(env.values()))]
         rows = frame.select(*labelled(columns))
         fresh = Frame()
         source = fresh.join(self.writer.store(frame, rows, [BOOLEAN, *packed_types(types)]))
-        fresh.doubt_if(None if doubt is None else source.column("c0", BOOLEAN))
+        fresh.undecided_if(None if undecided is None else source.column("c0", BOOLEAN))
         return fresh, dict(zip(env, unpacked(source, types, start=1), strict=True))
 
 

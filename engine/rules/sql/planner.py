@@ -66,9 +66,9 @@ class Planner:
                 lowering.lower(node, frame, env)
                 for node in (check.severity, *places, *message, *help_)
             ]
-            reasons = [] if frame.doubt is None else check.reasons
+            reasons = [] if frame.undecided is None else check.reasons
             with frame.guarded() as guards:
-                guards += [] if frame.doubt is None else [frame.doubt]
+                guards += [] if frame.undecided is None else [frame.undecided]
                 values += [
                     lowering.lower(Operation(BOOL, "known", [part]), frame, env)
                     for part, _ in reasons
@@ -92,9 +92,11 @@ class Planner:
         frame, env = lowering.checkpoint(frame, kept)
         broken = OPERATORS["not"](lowering.lower(check.require, frame, env))
         frame.require(
-            not_false(broken) if frame.doubt is None else or_(not_false(broken), frame.doubt)
+            not_false(broken)
+            if frame.undecided is None
+            else or_(not_false(broken), frame.undecided)
         )
-        frame.doubt_if(broken.unknown)
+        frame.undecided_if(broken.unknown)
         return lowering.checkpoint(frame, env)
 
     def _add(self, name: str, query: plan.Query) -> None:

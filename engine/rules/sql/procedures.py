@@ -140,8 +140,8 @@ class Writer:
     def fetch(
         self, frame: Frame, unit: Expr, values: Sequence[Sql], order: Sequence[Expr] = ()
     ) -> None:
-        doubt = false() if frame.doubt is None else frame.doubt
-        rows = frame.select(*labelled([unit, doubt, *packed(values)])).order_by(*order)
+        undecided = false() if frame.undecided is None else frame.undecided
+        rows = frame.select(*labelled([unit, undecided, *packed(values)])).order_by(*order)
         step = self._step(rows.limit(integer(MOST_ROWS + 1)), frame.sources)
         self.draft.steps.append(plan.Fetch(*step, [Output(), Output(True), *_outputs(values)]))
 

@@ -60,20 +60,17 @@ class Relations:
 
     def _rows_by_unit(self, frame: Frame, kind: str) -> Sql:
         """A unit's rows are a range of ids, so those of other audits are never visited."""
-        file = frame.join("audit_files")
-        file_id, span = file.column("id"), integer(UNIT_SPAN)
-        first = file_id - file_id % span
-
-        def is_in_file(source: Source) -> Expr:
-            is_in_unit = source.column("id").between(first, first + span)
-            # For a plain equality, SQLite would build an index over the whole table.
-            return and_(is_in_unit, source.column("file_id") - file_id == integer(0))
-
-        def is_in_audit(source: Source) -> Expr:
-            return source.column("file_id") == file_id
-
-        is_sqlite = self.writer.dialect.name == "sqlite"
-        source = frame.join(ROWS[kind].table, is_in_file if is_sqlite else is_in_audit)
+        file, name = frame.join("audit_files"), ROWS[kind].table
+        id_, span = file.column("id"), integer(UNIT_SPAN)
+        if self.writer.dialect.name == "sqlite":
+            # A header's id is not the first of its unit.
+            frame.require(id_ % span == integer(0))
+            source = frame.join(
+                name, lambda s: s.column("id").between(id_, id_ + span - integer(1))
+            )
+            file = frame.row("audit_files", source.column("file_id"))
+        else:
+            source = frame.join(name, lambda s: s.column("file_id") == id_)
         frame.order.append(lambda: [file.column("rank"), source.column("id")])
         return Sql(source.column("id"), row(kind), source=source)
 

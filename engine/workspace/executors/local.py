@@ -28,7 +28,7 @@ _TICKET_BYTES = 4
 _MOST_TICKETS = 1024
 """So many fit in any pipe."""
 _PIPE_BYTES = 2**20
-_MOST_GROWTH_BYTES = 250 * 2**20
+_MOST_GROWTH_BYTES = 400 * 2**20
 _OUT_OF_MEMORY = Lost("the reader ran past its memory limit")
 
 
