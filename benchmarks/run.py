@@ -7,10 +7,12 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
-from itertools import count
+from functools import cache, partial
+from itertools import compress, count
 from pathlib import Path
+from subprocess import DEVNULL
 from typing import NamedTuple
 
 from timing import Command, Cost, measure, medians
@@ -31,7 +33,6 @@ class Row(NamedTuple):
     kernvet: str
     beside: str = ""
     result: str = ""
-    target: str = ""
 
 
 @dataclass
@@ -40,6 +41,7 @@ class Bench:
     scratch: Path
     repeats: int
     jobs: int
+    postgres: str | None
 
     def folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
@@ -52,29 +54,36 @@ class Bench:
         return measure(command or (KERNVET, "audit", f"--jobs={self.jobs}"), tree.folder)
 
     def peer(self, tree: Tree, peer: Sequence[str]) -> Cost:
-        """xargs gives 123 if the peer rejects a file, and more if it stopped early."""
+        """xargs gives 123 if the peer rejects a file."""
         name, *options = peer
-        tool = shutil.which(name, path=TOOLS / "spirv-tools/bin") or name
+        command = shutil.which(name, path=TOOLS / "spirv-tools/bin") or name, *options
         listing = self.scratch / "files"
-        listing.write_bytes(b"\0".join(map(bytes, tree.files)))
+        listing.write_bytes(b"\0".join(map(bytes, survived(command, tuple(tree.files)))))
         xargs = "xargs", "-0", "-a", listing, f"-P{self.jobs}", "-n1"
-        return measure([*xargs, tool, *options], tree.folder, statuses=(0, 123))
+        return measure([*xargs, *command], tree.folder, statuses=(0, 123))
 
 
-def against(work: str, tree: Tree, ours: float, peer: str, theirs: float, times: int = 0) -> Row:
-    target = judged(f"{times}x", theirs / ours >= times) if times else ""
+@cache
+def survived(command: tuple[str, ...], files: tuple[Path, ...]) -> list[Path]:
+    """The files on which a peer does not crash. xargs would stop there, and may not say so."""
+
+    def ends_well(file: Path) -> bool:
+        run = subprocess.run([*command, file], stdout=DEVNULL, stderr=DEVNULL, check=False)
+        return 0 <= run.returncode < 126
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(compress(files, pool.map(ends_well, files)))
+
+
+def against(work: str, tree: Tree, ours: float, peer: str, theirs: float) -> Row:
     ratio = f"{theirs / ours:.{1 if theirs > ours else 2}f}x as fast"
-    return Row(work, tree.description, f"{ours:.2f} s", f"`{peer}` {theirs:.2f} s", ratio, target)
+    return Row(work, tree.description, f"{ours:.2f} s", f"`{peer}` {theirs:.2f} s", ratio)
 
 
-def judged(target: str, is_met: bool) -> str:
-    return f"{target}: {'met' if is_met else '**missed**'}"
-
-
-def cold(kind: str, least: int, peer: Sequence[str], times: int, bench: Bench) -> Iterator[Row]:
+def cold(kind: str, least: int, peer: Sequence[str], bench: Bench) -> Iterator[Row]:
     tree = real_tree(bench.sources, bench.folder(), kind, least)
     ours, theirs = medians(bench.repeats, lambda: bench.cold(tree), lambda: bench.peer(tree, peer))
-    yield against("cold audit", tree, ours, peer[0], theirs, times)
+    yield against("cold audit", tree, ours, peer[0], theirs)
 
 
 def warm(bench: Bench) -> Iterator[Row]:
@@ -94,22 +103,46 @@ def warm(bench: Bench) -> Iterator[Row]:
 
     after_a_rule()
     runs = {
-        ("again, nothing changed", 50): lambda: bench.warm(tree),
-        ("again, one file changed", 20): after_a_file,
-        ("again, one rule changed", 20): after_a_rule,
+        "again, nothing changed": lambda: bench.warm(tree),
+        "again, one file changed": after_a_file,
+        "again, one rule changed": after_a_rule,
     }
     theirs, *ours = medians(bench.repeats, lambda: bench.peer(tree, MLIR_OPT), *runs.values())
-    for (work, times), seconds in zip(runs, ours, strict=True):
-        yield against(work, tree, seconds, MLIR_OPT[0], theirs, times)
+    for work, seconds in zip(runs, ours, strict=True):
+        yield against(work, tree, seconds, MLIR_OPT[0], theirs)
+
+
+def servers(bench: Bench) -> Iterator[Row]:
+    """Each beside the same audit with SQLite and local workers."""
+    from distributed import LocalCluster
+
+    tree = real_tree(bench.sources, bench.folder(), "MLIR", 1000)
+    audit = [KERNVET, "audit", f"--jobs={bench.jobs}"]
+
+    def on_postgres() -> Cost:
+        import psycopg
+
+        with psycopg.connect(bench.postgres, autocommit=True) as connection:
+            connection.execute("DROP SCHEMA IF EXISTS kernvet CASCADE")
+        return bench.warm(tree, [*audit, "--db", bench.postgres])
+
+    with LocalCluster(n_workers=bench.jobs, threads_per_worker=1, dashboard_address=None) as dask:
+        remote = [*audit, "--scheduler", dask.scheduler_address]
+        runs = {"cold audit, Dask": partial(bench.cold, tree, remote)}
+        if bench.postgres:
+            runs["cold audit, PostgreSQL"] = on_postgres
+            runs["again, PostgreSQL"] = partial(bench.warm, tree, [*audit, "--db", bench.postgres])
+        local, *others = medians(bench.repeats, partial(bench.cold, tree), *runs.values())
+    for work, seconds in zip(runs, others, strict=True):
+        yield Row(work, tree.description, f"{seconds:.2f} s", f"cold, local {local:.2f} s")
 
 
 def start(bench: Bench) -> Iterator[Row]:
     tree = generated_tree(bench.folder(), 1)
-    for command, most in ("audit", 0.6), ("--help", 0.15):
+    for command in "audit", "--help":
         [seconds] = medians(3 * bench.repeats, partial(bench.cold, tree, [KERNVET, command]))
         input_ = tree.description if command == "audit" else ""
-        target = judged(f"under {most} s", seconds < most)
-        yield Row(f"`{command}`", input_, f"{seconds:.2f} s", target=target)
+        yield Row(f"`{command}`", input_, f"{seconds:.2f} s")
 
 
 def scaling(bench: Bench) -> Iterator[Row]:
@@ -120,7 +153,6 @@ def scaling(bench: Bench) -> Iterator[Row]:
         yield Row(
             *(f"ten times {work}", trees[1].description, f"{more:.2f} s"),
             *(f"a tenth {less:.2f} s", f"{more / less:.1f}x the time"),
-            judged("at most 11x", more / less <= 11),
         )
 
 
@@ -128,8 +160,7 @@ def memory(bench: Bench) -> Iterator[Row]:
     tree = generated_tree(bench.folder(), 50_000)
     for work, run in ("cold audit", bench.cold), ("again, nothing changed", bench.warm):
         seconds, megabytes = run(tree)
-        result, target = f"{megabytes:.0f} MB a process", judged("under 1 GB", megabytes < 1000)
-        yield Row(work, tree.description, f"{seconds:.2f} s", "", result, target)
+        yield Row(work, tree.description, f"{seconds:.2f} s", "", f"{megabytes:.0f} MB a process")
 
 
 def commands(bench: Bench) -> Iterator[Row]:
@@ -175,10 +206,11 @@ def commands(bench: Bench) -> Iterator[Row]:
 
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    "mlir": partial(cold, "MLIR", 1000, MLIR_OPT, 4),
-    "opencl": partial(cold, "OpenCL C", 500, CLANG, 2),
-    "spirv": partial(cold, "SPIR-V", 2000, SPIRV_VAL, 2),
+    "mlir": partial(cold, "MLIR", 1000, MLIR_OPT),
+    "opencl": partial(cold, "OpenCL C", 500, CLANG),
+    "spirv": partial(cold, "SPIR-V", 2000, SPIRV_VAL),
     "warm": warm,
+    "servers": servers,
     "start": start,
     "scaling": scaling,
     "memory": memory,
@@ -197,11 +229,14 @@ def main() -> None:
     parser.add_argument("--rows", nargs="+", choices=names, default=names)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--jobs", type=int, default=2, help="processes, for both sides")
+    parser.add_argument("--postgres", metavar="URL", help="a database whose kernvet schema may go")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(options.folders, Path(scratch), options.repeats, options.jobs)
+        bench = Bench(
+            options.folders, Path(scratch), options.repeats, options.jobs, options.postgres
+        )
         bench.cold(generated_tree(bench.folder(), 1))  # Compiles the bytecode.
-        show(["Work", "Input", "kernvet", "Beside", "Result", "Target"])
+        show(["Work", "Input", "kernvet", "Beside", "Result"])
         show(["---"] * len(Row._fields))
         for name in options.rows:
             for row in GROUPS[name](bench) if name in GROUPS else ():

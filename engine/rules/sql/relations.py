@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import Select, and_, func, select, table
+from sqlalchemy import Select, func, select, table
 
 from kernvet.engine.rules.sql.frames import Frame
 from kernvet.engine.rules.sql.procedures import Draft, Writer
