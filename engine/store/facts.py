@@ -124,6 +124,8 @@ class Facts:
     def _mentioned_types(self) -> Iterator[Type]:
         unit = self.reading.unit
         of_ops = attrgetter("types", "operand_types", "result_types", "introduces")
+        # Where the reader has made the ops already, their ends need not be found.
+        ops = unit.ops or (unit.bodies.ops() if unit.bodies else ())
         return chain(
             unit.named_types,
             (param.type for param in self.reading.params),
@@ -131,5 +133,5 @@ class Facts:
             *((variable.type, variable.pointer) for variable in unit.variables),
             *((*(call.args or ()), *(call.results or ())) for call in unit.calls),
             *(launch.args for launch in unit.launches),
-            *chain.from_iterable(set(map(of_ops, self._ops.records))),
+            *chain.from_iterable(set(map(of_ops, ops))),
         )
