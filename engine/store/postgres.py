@@ -24,6 +24,8 @@ _SETTINGS = {
     "client_encoding": "UTF8",
     # Compiling a rule's large expressions takes longer than running them.
     "jit": "off",
+    # Joins are written in the order of their links. The planner misjudges those on expressions.
+    "join_collapse_limit": "1",
     # What a crash of the server loses is read again.
     "synchronous_commit": "off",
     "default_transaction_isolation": "'read committed'",
