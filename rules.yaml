@@ -732,6 +732,17 @@ diff:
       {struct_layout(previous_struct(p, s))}
     help: The host's copy of the struct must change with it.
 
+  binding-changed:
+    for: k in kernels, v in descriptors(k)
+    at: v
+    related: previous_descriptor(k, v)
+    where: k.previous
+    require: previous_descriptor(k, v) is not None and is_same_resource(v, previous_descriptor(k, v))
+    message: >-
+      the shader {k} uses binding {v.attrs["Binding"]} of set {v.attrs["DescriptorSet"] or "0"}
+      {"as another resource than before" if previous_descriptor(k, v) else "for the first time"}
+    help: The host's descriptor set layout must change with it.
+
   capability-added:
     for: k in kernels
     related: k.previous

@@ -262,3 +262,19 @@ def test_a_revision_cannot_write_outside_its_folder():
     for listing in f"040000 tree {inner}\t..", f"120000 blob {link}\td\n040000 tree {inner}\td":
         assert cli("diff", git("mktree", stdin=listing.encode()), "HEAD").exit_code == 2
     assert list(Path("outside").iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("@a", "@renamed", []),
+        ("@a bind(0, 1)", "@a bind(0, 2)", ["binding-changed"]),
+        ("f32", "i32", ["binding-changed"]),
+        ("StorageBuffer", "Uniform", ["binding-changed"]),
+    ],
+)
+def test_descriptors(before, after, expected):
+    shader = (CASES / "bodies/bindings.mlir").read_text().replace("@b bind(0, 1)", "@b bind(1, 1)")
+    write("old/s.mlir", shader)
+    write("new/s.mlir", shader.replace(before, after))
+    assert {finding.rule for finding in kernvet.diff("old", "new").findings} == set(expected)

@@ -50,10 +50,13 @@ define:
   # What a compiler makes of a string, or of the initial value of a private array.
   is_literal(v): >-
     matches(v.name, "^([.]str|__const[.])") if v.name else v.type.innermost.bits == 8
+  # ClangIR's pointer types do not say how wide they are.
   param_bytes(p): >-
     p.type.element.size if p.by_value and p.type.element
     else 8 * (1 + p.type.dynamic_values) if p.type.kind == "memref"
     else 8 if p.type.kind in ["image", "sampler", "pipe", "queue"]
+    else 4 if p.type.kind == "pointer" and p.file.format == "cir"
+      and matches(p.module.triple or "", "^(spir|spirv32|nvptx)(-|$)")
     else p.type.size
   argument_bytes(k): sum(param_bytes(p) for p in k.params)
   argument_count(k): >-
