@@ -18,7 +18,7 @@ demo: .venv/runnable
 	$(BIN)/python examples/run_saxpy.py
 
 test: .venv/installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 # mypy takes a package's name from its folder, so it is shown the checkout under that name.
 lint: .venv/installed
