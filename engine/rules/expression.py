@@ -185,7 +185,8 @@ class Expression(Parsed):
         ruleset = self.checker.ruleset
         if name in scope:
             return scope[name]
-        if name in COLLECTIONS:
+        is_own = name in ruleset.definitions or name in ruleset.mappings
+        if name in COLLECTIONS and (is_builtin(self.text.span) or not is_own):
             return self.checker.collection(name)
         if name in SETTINGS:
             return Setting(SETTINGS[name].type, name)

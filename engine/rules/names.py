@@ -13,16 +13,19 @@ from kernvet.engine.rules.functions import FUNCTIONS
 from kernvet.engine.rules.nodes import BROKEN
 from kernvet.engine.rules.parsing import Parsed
 from kernvet.engine.rules.ruleset import Definition, RuleSet, is_builtin
-from kernvet.schema.catalog import COLLECTIONS, ROWS, SETTINGS
+from kernvet.schema.catalog import ROWS, SETTINGS
 from kernvet.schema.model import ValueType, row
 
 _MOST_GUESSES = 40
+_RESERVED_COLLECTIONS = """files modules functions kernels params variables types calls launches ops
+    problems requirements directives devices""".split()
+"""A rules file may hide any other with a name of its own, so a new collection breaks none."""
 
 
 def name_mistakes(ruleset: RuleSet) -> Iterator[Diagnostic]:
     taken = {
         **dict.fromkeys([*keyword.kwlist, *YAML_WORDS], "a word of the language"),
-        **dict.fromkeys(COLLECTIONS, "a collection"),
+        **dict.fromkeys(_RESERVED_COLLECTIONS, "a collection"),
         **dict.fromkeys(SETTINGS, "a setting"),
         **dict.fromkeys(FUNCTIONS, "a function"),
     }
