@@ -1,6 +1,6 @@
 """What an audit gives: plain values, which outlive the database and can be kept as JSON."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final, NamedTuple
@@ -27,6 +27,17 @@ class Location(NamedTuple):
     is_old: bool | None = False
     """In a diff, whether the place is in the old tree."""
 
+    @property
+    def file(self) -> "Location":
+        return Location(self.path, is_old=bool(self.is_old))
+
+
+class Step(NamedTuple):
+    """One place on the way to a fault, and what happens there."""
+
+    at: Location
+    message: str
+
 
 @dataclass(frozen=True, slots=True)
 class Finding:
@@ -38,6 +49,13 @@ class Finding:
     related: tuple[Location, ...] = ()
     later: tuple["Finding", ...] = field(default=(), compare=False, repr=False)
     """The errors after this one in its file. They may follow from it, so reports leave them out."""
+    steps: tuple[Step, ...] = field(default=(), compare=False)
+    """They explain a finding, and are no part of its identity."""
+
+    @property
+    def places(self) -> list[Location]:
+        """Its own, the related ones and those of its steps, each once."""
+        return list(dict.fromkeys([self.at, *self.related, *(step.at for step in self.steps)]))
 
     @property
     def own_places(self) -> list[Location]:
@@ -66,6 +84,11 @@ class Finding:
     def sort_key(self) -> tuple[object, ...]:
         at = self.at
         return at.path, at.line or 0, self.rule, at.column or 0, self.message, repr(self)
+
+
+def distinct(findings: Iterable[Finding]) -> list[Finding]:
+    """Sorted first, so that the same steps are kept in whatever order equal findings come."""
+    return list(dict.fromkeys(sorted(findings, key=Finding.sort_key)))
 
 
 class RuleSummary(NamedTuple):

@@ -38,6 +38,7 @@ def _findings(report: Report, findings: Sequence[Finding]) -> list[dict[str, obj
             **_location(report, finding.at),
             "help": finding.help,
             "related": [_location(report, location) for location in finding.related],
+            "steps": [{**_location(report, at), "message": text} for at, text in finding.steps],
             "fingerprint": fingerprint,
         }
         for finding, fingerprint in zip(findings, fingerprints(report, findings), strict=True)

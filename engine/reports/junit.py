@@ -59,6 +59,7 @@ def _case(report: Report, finding: Finding, name: str, outcome: str) -> Element:
     details = [
         f"{place(report, finding.at)}: {finding.severity}: {finding.message}",
         *(f"see: {place(report, at)}" for at in finding.related),
+        *(f"step: {place(report, at)}: {message}" for at, message in finding.steps),
         *([f"help: {finding.help}"] if finding.help else []),
     ]
     result = SubElement(case, outcome, message=harmless(finding.message))

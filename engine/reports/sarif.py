@@ -6,14 +6,14 @@ Suppressed and baselined findings are left out, since GitHub would open an alert
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Final
 from urllib.parse import quote
 
-from kernvet.engine.findings import SEVERITIES, Finding, Location, Report, RuleSummary
+from kernvet.engine.findings import SEVERITIES, Finding, Location, Report, RuleSummary, Step
 from kernvet.engine.git import checkout_of
 from kernvet.engine.reports.fingerprints import fingerprints
 from kernvet.engine.reports.summary import gaps
@@ -95,9 +95,16 @@ class _Run:
             "message": _message(finding.message + f"\n{finding.help}" * bool(is_own_help)),
             "locations": [self.location(finding.at)],
             **({"relatedLocations": related} if related else {}),
+            **({"codeFlows": [self.code_flow(finding.steps)]} if finding.steps else {}),
             # GitHub's upload action adds its `primaryLocationLineHash`, and warns of any other.
             "partialFingerprints": {"kernvet/v2": fingerprint},
         }
+
+    def code_flow(self, steps: Sequence[Step]) -> Json:
+        locations = [
+            {"location": {**self.location(at), "message": _message(text)}} for at, text in steps
+        ]
+        return {"threadFlows": [{"locations": locations}]}
 
     def location(self, at: Location) -> Json:
         # GitHub wants a line, even in a binary.

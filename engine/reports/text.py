@@ -1,4 +1,4 @@
-"""Findings for a person: by file, each with its source line, a caret, related places and help.
+"""Findings for a person: by file, each with its source lines, its steps and its help.
 
 A long report shows only each rule's first findings in full. The rest get one line each, or, on a
 terminal, where they would scroll all else away, only a count.
@@ -12,7 +12,8 @@ from unicodedata import combining, east_asian_width
 
 from kernvet.engine.findings import SEVERITIES, Finding, Location, Report
 from kernvet.engine.reports.concise import one_line, place
-from kernvet.engine.reports.excerpts import Excerpt, Excerpts
+from kernvet.engine.reports.excerpts import Excerpts
+from kernvet.engine.reports.quotes import Mark, QuotedLine, quoted_lines
 from kernvet.engine.reports.summary import (
     by_severity,
     counted,
@@ -90,32 +91,47 @@ class _Writer:
             yield from self.remark("help", finding.help)
 
     def sources(self, finding: Finding) -> Iterator[str]:
-        """Places on one line share its excerpt."""
-        main = finding.at
-        lines: dict[tuple[object, ...], list[tuple[Location, Excerpt | None]]] = {}
-        for at in dict.fromkeys((main, *finding.related)):
-            excerpt = self.excerpts.at(at)
-            key = (at.path, at.is_old, at.line, excerpt.text) if excerpt else at
-            lines.setdefault(key, []).append((at, excerpt))
-        for places in lines.values():
-            at, excerpt = places[0]
-            is_near = excerpt and (at.path, at.is_old) == (main.path, main.is_old)
-            if at != main and not is_near:
-                yield from self.remark("was" if at.is_old else "see", place(self.report, at))
-            if excerpt:
-                marks = [(e, finding.severity if at == main else "margin") for at, e in places if e]
-                number = f"{at.line:>5}"
-                yield f"{self.paint(f'{number} |', 'margin')} {self.paint(excerpt.text)}"
-                yield f"{self.paint(' ' * len(number) + ' |', 'margin')} {self.underlines(marks)}"
+        """A line is introduced by its place, unless it is in the same file as the one before."""
+        previous = finding.at
+        for line in quoted_lines(finding, self.excerpts):
+            label = "was" if line.at.is_old else "see"
+            if line.text is None:
+                yield from self.unquoted(label, line, finding.at)
+            else:
+                if line.at.file != previous.file:
+                    yield from self.remark(label, place(self.report, line.at))
+                yield from self.quoted(line, line.text, finding.severity)
+            previous = line.at
 
-    def underlines(self, marks: Sequence[tuple[Excerpt, str]]) -> str:
+    def unquoted(self, label: str, line: QuotedLine, main: Location) -> Iterator[str]:
+        where = place(self.report, line.at)
+        for step in line.steps:
+            yield from self.remark(label, f"{where}: {step}")
+        if not line.steps and line.at != main:
+            yield from self.remark(label, where)
+
+    def quoted(self, line: QuotedLine, text: str, severity: str) -> Iterator[str]:
+        number = f"{line.at.line:>5}"
+        margin = self.paint(f"{' ' * len(number)} |", "margin")
+        yield f"{self.paint(f'{number} |', 'margin')} {self.paint(text)}"
+        underlines, end = self.underlines(line.marks, severity)
+        used, columns = len(number) + 3, self.terminal.columns
+        if len(line.steps) == 1 and (not columns or used + end + len(line.steps[0]) < columns):
+            yield f"{margin} {underlines} {self.paint(line.steps[0])}"
+            return
+        yield f"{margin} {underlines}"
+        for step in line.steps:
+            yield from (f"{margin} {self.paint(part)}" for part in self.wrap(step, used))
+
+    def underlines(self, marks: Sequence[Mark], severity: str) -> tuple[str, int]:
+        """With the width that they take."""
         line, end = "", 0
-        for excerpt, style in sorted(marks, key=lambda mark: len(mark[0].before)):
+        for excerpt, is_main in marks:
             start, width = max(end, _width(excerpt.before)), max(1, _width(excerpt.token))
-            mark = "-" if style == "margin" else "^"
+            mark, style = ("^", severity) if is_main else ("-", "margin")
             line += " " * (start - end) + self.paint(mark * width, style)
             end = start + width
-        return line
+        return line, end
 
     def remark(self, label: str, text: str) -> Iterator[str]:
         indent = len(f"{_MARGIN}= {label}: ")

@@ -13,6 +13,7 @@ from kernvet.engine.rules.expression import Expression, Scope
 from kernvet.engine.rules.messages import Template, template
 from kernvet.engine.rules.nodes import BROKEN, Choice, Clause, Constant, Node
 from kernvet.engine.rules.reasons import Reason, reasons
+from kernvet.engine.rules.ruleset import Steps
 from kernvet.schema.catalog import ROWS
 
 
@@ -29,6 +30,12 @@ class Where:
 
 
 @dataclass(frozen=True, slots=True)
+class Step:
+    at: Where
+    message: Template
+
+
+@dataclass(frozen=True, slots=True)
 class Check:
     clauses: Sequence[Clause]
     scope: Scope
@@ -39,6 +46,7 @@ class Check:
     help: Template
     at: Where
     related: Where | None
+    steps: Sequence[Step]
     reasons: Sequence[Reason]
 
     @property
@@ -46,7 +54,7 @@ class Check:
         return isinstance(self.severity, Constant) and self.severity.value == "off"
 
 
-def checked(checker: Checker, keys: dict[str, Text]) -> Check | None:
+def checked(checker: Checker, keys: dict[str, Text], steps: Steps | None) -> Check | None:
     """Each key is checked on its own, so that one mistake does not hide another."""
     if "for" not in keys:
         return None
@@ -60,13 +68,14 @@ def checked(checker: Checker, keys: dict[str, Text]) -> Check | None:
             if text is None:
                 places[key] = _place(checker, list(scope.values()), keys["for"])
             elif key in ("at", "related"):
-                places[key] = _place(checker, [Expression(checker, text).value(scope)], text)
+                places[key] = _named_place(checker, text, scope)
             elif key in ("where", "require"):
                 tests[key] = Expression(checker, text).condition(scope)
             elif key in ("message", "help"):
                 templates[key] = template(checker, text, scope)
             elif key == "severity":
                 severity = _severity(checker, text, scope)
+    checked_steps = list(_steps(checker, steps, scope)) if steps else []
     if not (at := places.get("at")) or "require" not in tests or "message" not in templates:
         return None
     return Check(
@@ -79,8 +88,24 @@ def checked(checker: Checker, keys: dict[str, Text]) -> Check | None:
         templates.get("help", ()),
         at,
         places.get("related"),
+        checked_steps,
         [reason for key in tests for reason in reasons(Expression(checker, keys[key]), scope)],
     )
+
+
+def _steps(checker: Checker, steps: Steps, scope: Scope) -> Iterator[Step]:
+    for step in steps.items:
+        at, message = None, None
+        with collecting(checker.mistakes):
+            at = _named_place(checker, step["at"], scope)
+        with collecting(checker.mistakes):
+            message = template(checker, step["message"], scope)
+        if at and message:
+            yield Step(at, message)
+
+
+def _named_place(checker: Checker, text: Text, scope: Scope) -> Where | None:
+    return _place(checker, [Expression(checker, text).value(scope)], text)
 
 
 def _place(checker: Checker, nodes: Sequence[Node], text: Text) -> Where | None:

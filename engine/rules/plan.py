@@ -16,6 +16,9 @@ from kernvet.engine.findings import RuleSummary
 LINKS: Final = "(links)"
 """The query for the calls whose callee is not what their own file declares, and those callees."""
 
+Format = tuple[str, int]
+"""A format string, and the number of its values."""
+
 
 class Unknowns(IntEnum):
     """How a fetched value shows that it is unknown."""
@@ -99,15 +102,16 @@ class Query(Struct, array_like=True):
 
 
 class Check(Struct, array_like=True):
-    """A rule, or one of its cases. The rows of its query are its findings, in this order:
-    severity, place, related place, the values of each text, and whether each reason is ruled out.
+    """A rule, or one of its cases. Each row of its query is a finding, with these columns:
+    severity, place, related place, the values of the message and of the help, each step's place
+    and values, and whether each reason is ruled out.
     """
 
     query: str
     has_related: bool
-    message: tuple[str, int]
-    """A format string and the number of its values, and likewise `help`."""
-    help: tuple[str, int]
+    message: Format
+    help: Format
+    steps: list[Format]
     reasons: list[str]
     """Why a row may be undecided."""
 

@@ -106,7 +106,7 @@ def _program(ruleset: RuleSet, sources: Mapping[str, RuleSource]) -> Program:
     for rule in rules.values():
         for case, keys in rule.source.expanded().items():
             with collecting(checker.mistakes):
-                if check := checked(checker, keys):
+                if check := checked(checker, keys, rule.source.steps(case)):
                     rule.checks[case] = check
     return Program(ruleset, checker, rules)
 

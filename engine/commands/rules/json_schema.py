@@ -33,6 +33,10 @@ def _text(description: str) -> Schema:
     return _SCALAR | {"description": description}
 
 
+_STEP = {
+    "at": _text("The row that places the step. If it is absent, the step is left out."),
+    "message": _text("What happens there, with {expressions} in braces."),
+}
 _CASE: dict[str, Schema] = {
     "severity": {
         "description": "A severity, or a choice such as `warning if k.file.is_header else error`.",
@@ -46,6 +50,7 @@ _CASE: dict[str, Schema] = {
     "help": _text("What to do about it, with {expressions} in braces."),
     "at": _text("The row that places the finding. By default, the first of `for`."),
     "related": _text("Another row, whose place is shown too."),
+    "steps": _some(_keys(_STEP, *_STEP), "The places that lead to the fault, in order."),
 }
 _RULE = _keys(_CASE | {"cases": _named(_keys(_CASE), "Variants, each with the keys that differ.")})
 _RULE_IDS: Schema = {"propertyNames": {"pattern": f"^{RULE_ID}$"}}

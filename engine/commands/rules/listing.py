@@ -17,7 +17,7 @@ from kernvet.engine.reports.terminal import harmless
 from kernvet.engine.rules.diagnostics import RulesError, Span, Text, suggestion
 from kernvet.engine.rules.loading import load_rules
 from kernvet.engine.rules.program import Program, Rule, check_rules
-from kernvet.engine.rules.ruleset import RuleSet, RuleSource, is_builtin
+from kernvet.engine.rules.ruleset import RuleSet, RuleSource, Steps, is_builtin
 
 _LONGEST_LINE = 96
 
@@ -64,7 +64,7 @@ def severity_of(rule: Rule) -> str:
 def origin_of(rule: RuleSource) -> str:
     if not is_builtin(rule.id.span):
         return _place(rule.id.span)
-    changes = [text.span for text in _texts(rule) if not is_builtin(text.span)]
+    changes = [text.span for text in rule.texts() if not is_builtin(text.span)]
     return f"built in, changed at {_place(changes[0])}" if changes else "built in"
 
 
@@ -82,7 +82,7 @@ def check_summary(project: Project) -> str:
 
 def _notes(ruleset: RuleSet, rules: list[Rule]) -> Iterator[str]:
     """What is allowed, but may not be meant."""
-    uses = {rule.id: used_names(ruleset, _texts(rule.source)) for rule in rules}
+    uses = {rule.id: used_names(ruleset, rule.source.texts()) for rule in rules}
     builtin = [rule.id for rule in rules if is_builtin(rule.source.id.span)]
     for name, definition in ruleset.definitions.items():
         place = _place(definition.head.span)
@@ -114,7 +114,7 @@ def show(project: Project, name: str, with_sql: bool = False) -> str:
         from kernvet.engine.commands.rules.sql_steps import sql_of
 
         return _printable(sql_of(rule))
-    used = used_names(ruleset, _texts(rule.source) if rule else [Text.of(f"{name}()", "")])
+    used = used_names(ruleset, rule.source.texts() if rule else [Text.of(f"{name}()", "")])
     definitions = [ruleset.definitions[name] for name in used if name in ruleset.definitions]
     sections = {
         section: {name: written(rule.source)} if rule else {},
@@ -140,11 +140,16 @@ def used_names(ruleset: RuleSet, texts: Iterable[Text]) -> list[str]:
 
 
 def written(rule: RuleSource) -> dict[str, object]:
-    def values(keys: Mapping[str, Text | None]) -> dict[str, object]:
-        return {key: text.value for key, text in keys.items() if text}
+    cases = {name: _values(keys) for name, keys in rule.cases.items()}
+    return _values(rule.keys) | ({"cases": cases} if cases else {})
 
-    cases = {name: values(keys) for name, keys in rule.cases.items()}
-    return values(rule.keys) | ({"cases": cases} if cases else {})
+
+def _values(keys: Mapping[str, Text | Steps | None]) -> dict[str, object]:
+    return {
+        key: list(map(_values, value.items)) if isinstance(value, Steps) else value.value
+        for key, value in keys.items()
+        if value
+    }
 
 
 class _Dumper(yaml.SafeDumper):
@@ -167,10 +172,6 @@ def as_yaml(value: object) -> str:
 
 def _printable(text: str) -> str:
     return "\n".join(map(harmless, text.split("\n")))
-
-
-def _texts(rule: RuleSource) -> list[Text]:
-    return [text for keys in rule.expanded().values() for text in keys.values()]
 
 
 def _place(span: Span) -> str:
