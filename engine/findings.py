@@ -1,4 +1,4 @@
-"""What an audit gives: plain values, which outlive the database and can be kept as JSON."""
+"""The results of an audit, as plain values that need no database."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ class Location(NamedTuple):
     line: int | None = None
     column: int | None = None
     label: str | None = None
-    """What stands for a line in a binary."""
+    """In a binary, which has no lines: an id such as `%14`."""
     function: str | None = None
     is_old: bool | None = False
     """In a diff, whether the place is in the old tree."""
@@ -59,7 +59,7 @@ class Finding:
 
     @property
     def own_places(self) -> list[Location]:
-        """A finding about a parameter stands on its function's line, and is related to its own."""
+        """Its place, and the related ones in the same function, such as a parameter's."""
         return [
             self.at,
             *(at for at in self.related if at.function and at.function == self.function),
@@ -97,7 +97,7 @@ class RuleSummary(NamedTuple):
     """`None` if it depends on the finding."""
     help: str | None = None
     wording: str = ""
-    """A hash of all that its messages are made from."""
+    """A hash of its message templates, by which a baseline knows that it was reworded."""
 
 
 class Omission(NamedTuple):
@@ -108,11 +108,14 @@ class Omission(NamedTuple):
     names: list[str]
     reason: str
 
+    @property
+    def heading(self) -> str:
+        return {"path": "Not checked", "rule": "Not run", "option": "Not used"}[self.kind]
+
     def __str__(self) -> str:
         rest = len(self.names) - _MOST_NAMES
         names = ", ".join(self.names[:_MOST_NAMES]) + (f" and {rest:,} more" if rest > 0 else "")
-        verb = {"path": "checked", "rule": "run", "option": "used"}[self.kind]
-        return f"Not {verb}: {names} ({self.reason})."
+        return f"{self.heading}: {names} ({self.reason})."
 
 
 class KernelSummary(NamedTuple):
@@ -142,12 +145,14 @@ class Report:
     mended: int = 0
     """How many findings of the baseline are gone."""
     inventory: list[KernelSummary] = field(default_factory=list)
-    """Only if it was asked for, and likewise `local_limits`."""
+    """The kernels. It and `local_limits` are filled only on request."""
     local_limits: dict[str, int] = field(default_factory=dict)
     """The bytes of local memory of each profile."""
     unread_files: int = 0
     """Those of which nothing could be read. They are not among the `partial_files`."""
     unchecked: list[Omission] = field(default_factory=list)
+    profiles: list[str] = field(default_factory=list)
+    """The names of the devices that the rules ran for."""
 
     @property
     def files(self) -> int:
@@ -161,7 +166,7 @@ class Report:
         return self.root / location.path
 
     def content(self, location: Location) -> bytes:
-        """Empty if the file cannot be read, which a finding says."""
+        """Empty if the file cannot be read."""
         file = self.file(location)
         try:
             return file.read_bytes() if file.is_file() else b""
@@ -211,7 +216,7 @@ class Comparison(Report):
 
 
 class Refused(KernvetError):
-    """A file has findings that forbid the job."""
+    """A command cannot go on, since its input has faults."""
 
     def __init__(self, job: str, report: Report) -> None:
         errors = [f"{report.shown(f.at)}:{f.line}: {f.message} [{f.rule}]" for f in report.findings]

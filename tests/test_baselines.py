@@ -6,7 +6,7 @@ from samples import launcher, outcome
 
 from kernvet import Finding, Location
 from kernvet.engine.reports.fingerprints import digest
-from kernvet.engine.reports.wording import lasting_message
+from kernvet.engine.reports.wording import normalized_message
 from support import cli, write
 
 
@@ -112,7 +112,7 @@ def test_a_bad_baseline_is_refused(text, said):
 )
 def test_entries_see_the_fault_and_not_its_place(one, other, alike):
     prints = [
-        digest(lasting_message(Finding("rule", "error", message, Location(path, line))))
+        digest(normalized_message(Finding("rule", "error", message, Location(path, line))))
         for message, path, line in [(one, "a.cl", 1), (other, "b.cl", 2)]
     ]
     assert (prints[0] == prints[1]) == alike

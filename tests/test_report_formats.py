@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 import os
@@ -17,7 +18,7 @@ from samples import launcher
 from sarif.loader import load_sarif_file
 
 import kernvet
-from kernvet import Finding, Location, Report
+from kernvet import Finding, Location, Report, Step
 from kernvet.engine.reports import FORMATS, progress, render
 from kernvet.engine.reports.terminal import Terminal
 from support import CASES, CHECKOUT, cli, write
@@ -117,8 +118,9 @@ def test_foreign_text_stays_text(format_):
     path = write(f"{HOSTILE}.cl", "").name
     Path(path).write_text(f"a {HOSTILE}")
     at = Location(path, 1, 3, function=HOSTILE)
-    report = Report(Path.cwd(), [Finding(HOSTILE, "error", HOSTILE, at, HOSTILE, (at,))] * 2)
-    text = render(format_, report)
+    steps = Step(at, HOSTILE), Step(Location("a.spv", label=HOSTILE), HOSTILE)
+    finding = Finding(HOSTILE, "error", HOSTILE, at, HOSTILE, (at,), steps=steps)
+    text = render(format_, Report(Path.cwd(), [finding] * 2))
     assert not re.search("[\x1b\x07\x9b\u202e\r\ufffe]", text)
     if format_ == "junit":
         [[case, _]] = junitparser.JUnitXml.fromstring(text.encode())
@@ -127,6 +129,24 @@ def test_foreign_text_stays_text(format_):
         assert r"\[red\](x)" in assert_valid_sarif(text)["results"][0]["message"]["text"]
     if format_ == "html":
         assert "<b>" not in text
+
+
+def test_csv_passes_no_escape_code_but_keeps_line_feeds_and_tabs():
+    write("k.ll", r'define spir_kernel void @"a\1B[2J\0D\C2\9B\0A\09b"() { ret void }')
+    for command in ["kernels"], ["query", "k.name for k in kernels"]:
+        _, row = csv.reader(io.StringIO(cli(*command, "--format", "csv").stdout))
+        assert row[0] == "a\ufffd[2J\ufffd\ufffd\n\tb"
+
+
+def test_help_fits_the_finding_and_a_rule_keeps_what_all_of_it_shares():
+    write("a.mlir", launcher("i32"))
+    write("b.mlir", (CHECKOUT / "tests/rules/launch-type/faulty.mlir").read_text())
+    report = kernvet.audit(".")
+    (rule,) = (rule for rule in report.rules if rule.id == "launch-type")
+    assert [finding.help for finding in report.findings] == [
+        rule.help,
+        f"{rule.help} Shape, element type and layout must be equal.",
+    ]
 
 
 def test_the_caret_stands_under_its_word_after_tabs_wide_letters_and_long_lines():

@@ -83,7 +83,8 @@ def test_the_terminal_shows_a_line_once_and_names_each_change_of_file():
         "      = see: host.c:1:11",
         "    1 | set(k, 0, n);",
         "      |           - 1. sets n",
-        "      = see: a.spv (%4): 2. loads",
+        "      = see: a.spv (%4)",
+        "      | 2. loads",
         "      = see: k.cl:1:13",
         "    1 | if (id < n) barrier(1);",
         "      |     --      ^^^^^^^",
@@ -185,3 +186,11 @@ def test_a_memory_total_names_its_three_largest_variables():
             (5, "other_twin takes 20000 bytes"),
         ],
     ]
+
+
+def test_it_names_the_largest_local_parameter_too():
+    small, large = (f"memref<{n}xi8, #gpu.address_space<workgroup>>" for n in (8, 40000))
+    kernel = f"gpu.func @k(%a: {small}, %b: {large}) kernel {{ gpu.return }}"
+    write("k.mlir", f"gpu.module @m {{ {kernel} }}")
+    write("gpu.yaml", "{name: gpu, local_mem_size: 32768}")
+    assert steps(profiles=["gpu.yaml"]) == [[(1, "parameter 1 (b) points to 40000 bytes")]]

@@ -1,4 +1,4 @@
-"""What becomes of findings: suppressions, baselines, and a module with `render` for each format."""
+"""Suppressions, baselines, and a module with `render` for each format."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -25,12 +25,12 @@ def render(
     return rendered
 
 
-def asides(format_: str, report: Report, is_filed: bool) -> Iterator[str]:
-    """What a person should be told beside a report that they will not see, or that lacks it."""
-    if is_filed or format_ == "concise":
+def notices(format_: str, report: Report, goes_to_file: bool) -> Iterator[str]:
+    """For standard error: the summary, if the user will not see it, and what did not fit."""
+    if goes_to_file or format_ == "concise":
         yield from summary_lines(report)
     if format_ == "sarif":
-        from kernvet.engine.reports.sarif import omission
+        from kernvet.engine.reports.sarif import overflow_warning
 
-        if left_out := omission(report):
+        if left_out := overflow_warning(report):
             yield f"warning: {left_out}"

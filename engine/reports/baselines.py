@@ -1,6 +1,6 @@
 """A baseline lists the findings that a team has accepted, so that only new ones show.
 
-Each entry excuses one finding at most: a second fault of the same kind is new. An entry matches by
+Each entry matches one finding at most: a second fault of the same kind is new. An entry matches by
 its message or, once its rule has been reworded, by the code that it points at.
 """
 
@@ -18,8 +18,8 @@ from kernvet.engine.errors import KernvetError
 from kernvet.engine.findings import Finding, Omission, Report
 from kernvet.engine.output import write_file
 from kernvet.engine.reports.excerpts import Excerpts
-from kernvet.engine.reports.fingerprints import digest, lasting_code, unnumbered
-from kernvet.engine.reports.wording import lasting_message, may_be_reworded
+from kernvet.engine.reports.fingerprints import digest, normalized_code, unnumbered
+from kernvet.engine.reports.wording import may_be_reworded, normalized_message
 
 VERSION: Final = 2
 """Version 1 has no wordings and no later errors, and its `code` is of the whole line."""
@@ -71,17 +71,17 @@ def load_baseline(path: Path) -> Baseline:
 
 
 def without_known(report: Report, baseline: Baseline) -> Report:
-    """An accepted error gives way to the first later one in its file that is not accepted."""
+    """If a file's first error is accepted, the first of its later ones that is not is reported."""
     findings = report.findings if baseline.version == 1 else _with_later_errors(report)
-    known = dict(enumerate(baseline.entries))
-    fresh = dict(enumerate(_entries(report, findings, baseline.version)))
-    wordings = _wordings(report, {entry.rule for entry in known.values()})
+    accepted = dict(enumerate(baseline.entries))
+    current = dict(enumerate(_entries(report, findings, baseline.version)))
+    wordings = _wordings(report, {entry.rule for entry in accepted.values()})
     reworded = {rule for rule, now in wordings.items() if baseline.wordings.get(rule) != now}
-    matching = _Matching(known, fresh, report.root)
-    matching.cancel_all(reworded)
+    matching = _Matching(accepted, current, report.root)
+    matching.match_all(reworded)
     if baseline.version == 1:
-        matching.cancel_missing_floats()
-    new = {id(findings[index]) for index in fresh}
+        matching.match_missing_floats()
+    new = {id(findings[index]) for index in current}
     firsts = [
         next((f for f in (first, *first.later) if id(f) in new), None) for first in report.findings
     ]
@@ -90,76 +90,84 @@ def without_known(report: Report, baseline: Baseline) -> Report:
         report,
         findings=sorted(dict.fromkeys(filter(None, firsts)), key=Finding.sort_key),
         baselined=sum(id(finding) not in new for finding in report.findings),
-        mended=sum(entry.rule in ran and covers(entry.path) for entry in known.values()),
-        unchecked=[*report.unchecked, *(_unlisted(report, new) if baseline.version == 1 else ())],
+        mended=sum(entry.rule in ran and covers(entry.path) for entry in accepted.values()),
+        unchecked=[
+            *report.unchecked,
+            *(_unlisted_errors(report, new) if baseline.version == 1 else ()),
+        ],
     )
 
 
-def _unlisted(report: Report, new: Collection[int]) -> Iterator[Omission]:
+def _unlisted_errors(report: Report, new: Collection[int]) -> Iterator[Omission]:
     if paths := sorted({f.path for f in report.findings if f.later and id(f) not in new}):
         reason = "a baseline of version 1 excuses all errors after the first; write it again"
         yield Omission("path", paths, reason)
 
 
 class _Matching:
-    """Takes out of both sides the pairs that are one finding."""
+    """Removes the pairs of an accepted and a current entry that are the same finding."""
 
-    def __init__(self, known: dict[int, Entry], fresh: dict[int, Entry], root: Path) -> None:
-        self.known, self.fresh = known, fresh
-        self.listed = {entry.path for entry in known.values()}
+    def __init__(self, accepted: dict[int, Entry], current: dict[int, Entry], root: Path) -> None:
+        self.accepted, self.current = accepted, current
+        self.listed = {entry.path for entry in accepted.values()}
         self.is_gone = cache(lambda path: not os.path.lexists(root / path))
 
-    def cancel_all(self, reworded: Collection[str]) -> None:
-        for home in str, self.file_name, self.any_file:
-            self.cancel(home, lambda entry: (digest(entry.message), entry.code))
-            self.cancel(home, lambda entry: digest(entry.message))
-            self.cancel(
-                home,
+    def match_all(self, reworded: Collection[str]) -> None:
+        """The strictest comparison goes first: same path, then same name, then any new file."""
+        for file_key in str, self.file_name, self.any_file:
+            self.match(file_key, lambda entry: (digest(entry.message), entry.code))
+            self.match(file_key, lambda entry: digest(entry.message))
+            self.match(
+                file_key,
                 lambda entry: entry.code,
                 lambda old, new: old.rule in reworded and may_be_reworded(old.message, new.message),
             )
 
-    def cancel_missing_floats(self) -> None:
-        """Version 1 has these on each kernel that needs the floats, not on their first use."""
+    def match_missing_floats(self) -> None:
+        """Version 1 reported a missing float type on each kernel. Now its first use has it."""
 
-        def lack(entry: Entry) -> Hashable:
+        def missing_type(entry: Entry) -> Hashable:
             found = re.search(r"lacks (cl_khr_fp\d+)", entry.message)
             return found and entry.rule == "device-feature" and (entry.path, found[1])
 
-        accepted = set(filter(None, map(lack, self.known.values())))
-        moved = accepted & {lack(e) for e in self.fresh.values() if "cannot build" in e.message}
-        for entries in self.known, self.fresh:
-            for index in [index for index, entry in entries.items() if lack(entry) in moved]:
+        listed = set(filter(None, map(missing_type, self.accepted.values())))
+        moved = listed & {
+            missing_type(e) for e in self.current.values() if "cannot build" in e.message
+        }
+        for entries in self.accepted, self.current:
+            for index in [
+                index for index, entry in entries.items() if missing_type(entry) in moved
+            ]:
                 del entries[index]
 
     def file_name(self, path: str) -> str | None:
         return path.rpartition("/")[2] if self.any_file(path) else None
 
     def any_file(self, path: str) -> str | None:
-        """Entries of a file that is gone may excuse findings of a file that the baseline lacks."""
+        """A file that is gone may have been renamed to any file that the baseline lacks."""
         return "renamed" if path not in self.listed or self.is_gone(path) else None
 
-    def cancel(
+    def match(
         self,
-        home: Callable[[str], str | None],
-        likeness: Callable[[Entry], Hashable],
+        file_key: Callable[[str], str | None],
+        content_key: Callable[[Entry], Hashable],
         fits: Callable[[Entry, Entry], bool] = lambda _old, _new: True,
     ) -> None:
         def keyed(entries: dict[int, Entry]) -> list[tuple[Hashable, int]]:
             return [
-                ((place, entry.rule, entry.function, likeness(entry)), index)
+                ((place, entry.rule, entry.function, content_key(entry)), index)
                 for index, entry in entries.items()
-                if (place := home(entry.path)) is not None
+                if (place := file_key(entry.path)) is not None
             ]
 
-        waiting = defaultdict(list)
-        for key, index in keyed(self.known):
-            waiting[key].append(index)
-        for key, index in keyed(self.fresh):
-            for old in waiting[key]:
-                if fits(self.known[old], self.fresh[index]):
-                    waiting[key].remove(old)
-                    del self.known[old], self.fresh[index]
+        candidates = defaultdict(list)
+        for key, index in keyed(self.accepted):
+            candidates[key].append(index)
+        for key, index in keyed(self.current):
+            for old in candidates[key]:
+                if fits(self.accepted[old], self.current[index]):
+                    candidates[key].remove(old)
+                    del self.accepted[old], self.current[index]
                     break
 
 
@@ -168,7 +176,7 @@ def _with_later_errors(report: Report) -> list[Finding]:
 
 
 def _wordings(report: Report, ids: Collection[str]) -> dict[str, str]:
-    """Readers word some messages, so each release counts as a new wording."""
+    """Some messages come from the readers, so any release may reword them."""
     from importlib.metadata import version  # It is slow to load.
 
     release = version("kernvet")
@@ -181,8 +189,9 @@ def _entries(report: Report, findings: Sequence[Finding], version: int) -> list[
     def code(finding: Finding) -> str:
         if version == 1:
             return digest(line.text)[:8] if (line := excerpts.at(finding.at)) else ""
-        return digest(lasting_code(finding, excerpts))[:8]
+        return digest(normalized_code(finding, excerpts))[:8]
 
     return [
-        Entry(f.path, unnumbered(f.function), f.rule, lasting_message(f), code(f)) for f in findings
+        Entry(f.path, unnumbered(f.function), f.rule, normalized_message(f), code(f))
+        for f in findings
     ]

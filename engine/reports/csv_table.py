@@ -1,8 +1,10 @@
-"""CSV whose cells stay text in a spreadsheet."""
+"""CSV whose cells stay text in a spreadsheet and on a terminal."""
 
 import csv
 import io
 from collections.abc import Iterable, Sequence
+
+from kernvet.engine.reports.terminal import harmless_block
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -11,14 +13,14 @@ def render_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """`None` is an empty cell. Text that a spreadsheet would evaluate gets a leading `'`."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(map(_inert, header))
-    writer.writerows(map(_inert, row) for row in rows)
+    writer.writerow(map(_escaped, header))
+    writer.writerows(map(_escaped, row) for row in rows)
     return text.getvalue()
 
 
-def _inert(cell: object) -> object:
+def _escaped(cell: object) -> object:
     if cell is None or isinstance(cell, int | float):
         return cell
-    text = str(cell)
-    is_formula = text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r"))
+    text = harmless_block(str(cell))
+    is_formula = text.lstrip().startswith(_FORMULA_STARTS) or text.startswith("\t")
     return f"'{text}" if is_formula else text

@@ -12,7 +12,7 @@ from kernvet.engine.readers.source import Source
 _TOKEN = re.compile(r'"[^"]*"|[\w.%@$!#]+|.?')
 _CUT = "..."
 _PUNCTUATION = re.compile(r"[][(){};,]|//|/\*")
-_LONGEST_PHRASE = 1000
+_LONGEST_STATEMENT = 1000
 _MOST_LINES = 20
 
 
@@ -33,7 +33,7 @@ class Excerpts:
 
     def at(self, place: Location) -> Excerpt | None:
         """One line, cut to the part around the column if it is long."""
-        lines = self._lines(Location(place.path, is_old=place.is_old)) if place.line else []
+        lines = self._lines(place.file) if place.line else []
         if not place.line or place.line > len(lines):
             return None
         line, column = lines[place.line - 1], (place.column or 1) - 1
@@ -47,15 +47,15 @@ class Excerpts:
         )
         return Excerpt(*(part.replace("\t", "  ") for part in parts))
 
-    def phrase(self, place: Location) -> str:
+    def statement(self, place: Location) -> str:
         """From the place to the end of its statement, argument or parameter."""
         if not place.line:
             return ""
-        lines = self._lines(Location(place.path, is_old=place.is_old))
+        lines = self._lines(place.file)
         first, *below = lines[place.line - 1 : place.line + _MOST_LINES] or [""]
         continued = takewhile(lambda line: _indent(line) > _indent(first), below)
         parts = first[(place.column or 1) - 1 :], *continued
-        text, depth = "\n".join(part[:_LONGEST_PHRASE] for part in parts), 0
+        text, depth = "\n".join(part[:_LONGEST_STATEMENT] for part in parts), 0
         for mark in _PUNCTUATION.finditer(text):
             if mark[0] in "([":
                 depth += 1

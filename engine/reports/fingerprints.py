@@ -1,7 +1,7 @@
-"""What a finding is, apart from where it stands and how it is worded.
+"""Fingerprints: hashes of a finding's rule, its function and the code that it points at.
 
-Its essence is its rule, its function and the code that it points at. So it outlasts moved lines,
-reformatting, renumbered SPIR-V, renamed files and reworded messages.
+They stay the same when lines move, code is reformatted, SPIR-V is renumbered, files are renamed
+or messages are reworded.
 """
 
 import re
@@ -19,25 +19,25 @@ def unnumbered(text: str | None) -> str:
     return _NUMBERED_VALUE.sub("_", text or "")
 
 
-def lasting_code(finding: Finding, excerpts: Excerpts) -> str:
-    """A finding on a function's name is about all of it, or about the related place within it."""
-    code = excerpts.phrase(finding.at)
+def normalized_code(finding: Finding, excerpts: Excerpts) -> str:
+    """On a function's name, only related places in the function count, not its whole signature."""
+    code = excerpts.statement(finding.at)
     if finding.function and re.match(rf"[^(]*?(?<!\w){re.escape(finding.function)}\s*\(", code):
-        code = " ".join(map(excerpts.phrase, finding.own_places[1:]))
+        code = " ".join(map(excerpts.statement, finding.own_places[1:]))
     return unnumbered(code)
 
 
 def digest(*texts: str) -> str:
-    """Blind to blanks."""
+    """Ignores whitespace."""
     data = "".join("\0".join(texts).split()).encode(errors="backslashreplace")
     return blake2b(data, digest_size=8).hexdigest()
 
 
 def fingerprints(report: Report, findings: Sequence[Finding]) -> Iterator[str]:
-    """Findings of one essence in one file are told apart by their order."""
+    """Equal hashes in one file are numbered in their order."""
     excerpts, seen = Excerpts(report), Counter[tuple[str, str]]()
     for finding in findings:
-        code = lasting_code(finding, excerpts)
-        essence = digest(finding.rule, unnumbered(finding.function), code)
-        seen[finding.path, essence] += 1
-        yield f"{essence}:{seen[finding.path, essence]}"
+        code = normalized_code(finding, excerpts)
+        hash_ = digest(finding.rule, unnumbered(finding.function), code)
+        seen[finding.path, hash_] += 1
+        yield f"{hash_}:{seen[finding.path, hash_]}"

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from kernvet.engine.findings import Finding, Report
 from kernvet.engine.reports.concise import place
-from kernvet.engine.reports.summary import gaps
+from kernvet.engine.reports.summary import coverage_gaps
 from kernvet.engine.reports.terminal import harmless
 
 _UNCHECKED = "not checked"
@@ -30,7 +30,7 @@ def render(report: Report) -> str:
         for id_ in omission.names if omission.kind == "rule" else ():
             cases[id_] = [_skipped(id_, "not run", omission.reason)]
     if left := list(
-        gaps(replace(report, unchecked=[o for o in report.unchecked if o.kind != "rule"]))
+        coverage_gaps(replace(report, unchecked=[o for o in report.unchecked if o.kind != "rule"]))
     ):
         cases[_UNCHECKED] = [_skipped(_UNCHECKED, text, text) for text in left]
     suites = Element("testsuites", name="kernvet")

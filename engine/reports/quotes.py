@@ -1,6 +1,7 @@
 """The source lines that explain a finding: each once, in the order of its steps."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from kernvet.engine.findings import Finding, Location
@@ -20,6 +21,8 @@ class QuotedLine:
     """From left to right. A place in a binary has none."""
     steps: list[str] = field(default_factory=list)
     """Their messages, which are numbered if the finding has several."""
+    needs_place: bool = False
+    """It is in another file than the line before, or it has no text to stand for it."""
 
     @property
     def text(self) -> str | None:
@@ -41,5 +44,9 @@ def quoted_lines(finding: Finding, excerpts: Excerpts) -> list[QuotedLine]:
     for number, (at, message) in enumerate(finding.steps, 1):
         line_of[at].steps.append(f"{number}. {message}" if finding.steps[1:] else message)
     main = line_of[finding.at]
-    told = [line_of[step.at] for step in finding.steps]
-    return list(dict.fromkeys([*([] if main.steps else [main]), *told, *lines.values()]))
+    of_steps = [line_of[step.at] for step in finding.steps]
+    ordered = list(dict.fromkeys([*([] if main.steps else [main]), *of_steps, *lines.values()]))
+    for before, line in pairwise([main, *ordered]):
+        is_unquoted = not line.marks and line is not main
+        line.needs_place = is_unquoted or line.at.file != before.at.file
+    return ordered

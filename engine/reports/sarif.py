@@ -16,7 +16,7 @@ from urllib.parse import quote
 from kernvet.engine.findings import SEVERITIES, Finding, Location, Report, RuleSummary, Step
 from kernvet.engine.git import checkout_of
 from kernvet.engine.reports.fingerprints import fingerprints
-from kernvet.engine.reports.summary import gaps
+from kernvet.engine.reports.summary import coverage_gaps
 
 MOST_RESULTS: Final = 25_000
 """GitHub refuses a run with more."""
@@ -35,8 +35,7 @@ def render(report: Report) -> str:
     return json.dumps(document, separators=(",", ":")) + "\n"
 
 
-def omission(report: Report) -> str | None:
-    """What does not fit, in words."""
+def overflow_warning(report: Report) -> str | None:
     if (excess := len(report.findings) - MOST_RESULTS) <= 0:
         return None
     return f"SARIF holds the {MOST_RESULTS:,} most severe findings; {excess:,} more are left out"
@@ -51,7 +50,7 @@ class _Run:
         self.uri = cache(self._uri)
 
     def json(self) -> Json:
-        notices = list(self.notices())
+        notices = list(self.notifications())
         rules = list(map(_rule, self.rules.values()))
         return {
             "tool": {"driver": {"name": "kernvet", "version": version("kernvet"), "rules": rules}},
@@ -60,11 +59,11 @@ class _Run:
             "results": list(self.results()),
         }
 
-    def notices(self) -> Iterator[Json]:
+    def notifications(self) -> Iterator[Json]:
         """An undecided row is no result, since GitHub would open an alert for it."""
-        if left_out := omission(self.report):
+        if left_out := overflow_warning(self.report):
             yield {"level": "warning", "message": _message(left_out)}
-        for gap in gaps(self.report):
+        for gap in coverage_gaps(self.report):
             yield {"level": "note", "message": _message(gap)}
         for row in self.report.undecided[:MOST_RESULTS]:
             yield {
@@ -109,7 +108,7 @@ class _Run:
     def location(self, at: Location) -> Json:
         # GitHub wants a line, even in a binary.
         region = {"startLine": at.line or 1} | ({"startColumn": at.column} if at.column else {})
-        uri = self.uri(Location(at.path, is_old=at.is_old))
+        uri = self.uri(at.file)
         artifact = {"uri": uri, "uriBaseId": "%SRCROOT%"}
         names = {"function": at.function, "element": None if at.line else at.label}
         logical = [{"name": name, "kind": kind} for kind, name in names.items() if name]

@@ -28,30 +28,30 @@ def what_was_read(report: Report) -> str:
     return f"Read {counted(report.files, 'file')} ({formats}){partial}: {kernels}, {launches}."
 
 
-def what_was_left(report: Report) -> list[str]:
+def what_was_not_checked(report: Report) -> list[str]:
     return list(map(str, report.unchecked))
 
 
-def gaps(report: Report) -> Iterator[str]:
+def coverage_gaps(report: Report) -> Iterator[str]:
     """All that was not checked, for the formats that have no summary."""
     if report.partial_files or report.unread_files:
         yield what_was_read(report)
-    yield from what_was_left(report)
+    yield from what_was_not_checked(report)
 
 
 def summary_lines(report: Report) -> list[str]:
-    return [*what_was_left(report), what_was_read(report), what_was_found(report)]
+    return [*what_was_not_checked(report), what_was_read(report), what_was_found(report)]
 
 
 def what_was_found(report: Report) -> str:
     nothing = "no new faults" if report.baselined else "no faults"
     if isinstance(report, Comparison):
         nothing = "no changes"
-    asides = {
+    others = {
         "undecided": len(report.undecided),
         "suppressed": report.suppressed,
         "in the baseline": report.baselined,
         "mended since the baseline": report.mended,
     }
-    parts = [f"{count:,} {name}" for name, count in asides.items() if count]
+    parts = [f"{count:,} {name}" for name, count in others.items() if count]
     return f"Found {'; '.join([by_severity(report.findings) or nothing, *parts])}."

@@ -1,4 +1,4 @@
-"""Hides the findings that a comment or the rules file excuses, and reports faulty excuses."""
+"""Hides the findings that a comment or the rules file suppresses, and reports bad suppressions."""
 
 import re
 from collections import defaultdict
@@ -28,12 +28,12 @@ Comment = tuple[Location, str, int]
 
 @dataclass(slots=True, eq=False)
 class Suppression:
-    """Of one rule. One that names several is several, so that each can be found unused."""
+    """Of one rule. A comment that names several gives one for each, as each may be unused."""
 
     rule: str | None
     """`None` if the comment is malformed."""
     at: Location
-    reach: Sequence[str]
+    paths: Sequence[str]
     """The files or folders in which it can hide something."""
     functions: Collection[str] = ()
     is_used: bool = False
@@ -63,12 +63,12 @@ class Suppressions:
     def _add_entry(self, entry: SuppressEntry) -> None:
         span, matches = entry.span, cache(compile_globs(entry.globs).match_file)
         at = Location(project_path(absolute(span.path), self.report.root), span.line, span.column)
-        reach = [fixed_part(glob) for glob in entry.globs if not glob.startswith("!")]
+        paths = [fixed_part(glob) for glob in entry.globs if not glob.startswith("!")]
         for rule in entry.rules:
-            self.all.append(suppression := Suppression(rule, at, reach, entry.functions))
+            self.all.append(suppression := Suppression(rule, at, paths, entry.functions))
             self._by_rule[rule].append((matches, suppression))
 
-    def unhidden(self, findings: Iterable[Finding]) -> list[Finding]:
+    def unsuppressed(self, findings: Iterable[Finding]) -> list[Finding]:
         return [finding for finding in findings if not self._hide(finding)]
 
     def _hide(self, finding: Finding) -> bool:
@@ -102,16 +102,16 @@ class Suppressions:
                 not suppression.is_used
                 and rule in ran
                 and at.path not in in_part
-                and all(map(self.report.covers, suppression.reach))
+                and all(map(self.report.covers, suppression.paths))
             ):
                 yield UNUSED, f"this suppression of {rule} hides nothing", at
 
 
 def suppress(suppressions: Suppressions, known: Collection[str], ran: Collection[str]) -> Report:
-    """The two rules about suppressions apply if the report lists them."""
+    """Bad suppressions are findings only if their rule is among the report's rules."""
     report = suppressions.report
-    findings = suppressions.unhidden(report.findings)
-    undecided = suppressions.unhidden(report.undecided)
+    findings = suppressions.unsuppressed(report.findings)
+    undecided = suppressions.unsuppressed(report.undecided)
     severities = {rule.id: rule.severity for rule in report.rules}
     faults = {
         Finding(rule, severity, message, at, HELP[rule])
@@ -120,7 +120,7 @@ def suppress(suppressions: Suppressions, known: Collection[str], ran: Collection
     }
     return replace(
         report,
-        findings=sorted([*findings, *suppressions.unhidden(faults)], key=Finding.sort_key)
+        findings=sorted([*findings, *suppressions.unsuppressed(faults)], key=Finding.sort_key)
         if faults
         else findings,
         undecided=undecided,

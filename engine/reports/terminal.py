@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from collections.abc import Iterable
 from typing import Final, NamedTuple, TextIO
 
 _UNPRINTABLE = re.compile(
@@ -18,8 +19,17 @@ _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "undecided": "1;3
 
 
 def harmless(text: str) -> str:
-    """Text from a kernel or a path must not steer the terminal."""
+    """Without control characters and direction overrides, which a terminal would obey."""
     return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def harmless_block(text: str) -> str:
+    """Line feeds and tabs stay."""
+    return re.sub(r"[^\n\t]+", lambda part: harmless(part[0]), text)
+
+
+def harmless_lines(lines: Iterable[str]) -> str:
+    return "".join(f"{harmless(line)}\n" for line in lines)
 
 
 class Terminal(NamedTuple):
@@ -34,7 +44,7 @@ class Terminal(NamedTuple):
         return cls(shutil.get_terminal_size().columns or 80, not os.environ.get("NO_COLOR"))
 
     def paint(self, text: str, style: str | None = None) -> str:
-        """All foreign text goes through here."""
+        """All text from the audited project goes through here."""
         text = harmless(text)
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if style and self.has_colour else text
 

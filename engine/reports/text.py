@@ -7,10 +7,11 @@ terminal, where they would scroll all else away, only a count.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from math import inf
 from textwrap import wrap
 from unicodedata import combining, east_asian_width
 
-from kernvet.engine.findings import SEVERITIES, Finding, Location, Report
+from kernvet.engine.findings import SEVERITIES, Finding, Report
 from kernvet.engine.reports.concise import one_line, place
 from kernvet.engine.reports.excerpts import Excerpts
 from kernvet.engine.reports.quotes import Mark, QuotedLine, quoted_lines
@@ -18,7 +19,7 @@ from kernvet.engine.reports.summary import (
     by_severity,
     counted,
     what_was_found,
-    what_was_left,
+    what_was_not_checked,
     what_was_read,
 )
 from kernvet.engine.reports.terminal import PLAIN, Terminal
@@ -57,7 +58,7 @@ class _Writer:
             yield from self.counts(
                 [(n, path, "dim") for path, n in files.most_common(_WORST_FILES)]
             )
-        yield from (self.paint(line, "dim") for line in what_was_left(report))
+        yield from (self.paint(line, "dim") for line in what_was_not_checked(report))
         yield self.paint(what_was_read(report))
         yield self.paint(what_was_found(report), "bold" if report.findings else "good")
 
@@ -91,37 +92,33 @@ class _Writer:
             yield from self.remark("help", finding.help)
 
     def sources(self, finding: Finding) -> Iterator[str]:
-        """A line is introduced by its place, unless it is in the same file as the one before."""
-        previous = finding.at
         for line in quoted_lines(finding, self.excerpts):
-            label = "was" if line.at.is_old else "see"
-            if line.text is None:
-                yield from self.unquoted(label, line, finding.at)
-            else:
-                if line.at.file != previous.file:
-                    yield from self.remark(label, place(self.report, line.at))
+            if line.needs_place:
+                yield from self.remark(
+                    "was" if line.at.is_old else "see", place(self.report, line.at)
+                )
+            if line.text is not None:
                 yield from self.quoted(line, line.text, finding.severity)
-            previous = line.at
-
-    def unquoted(self, label: str, line: QuotedLine, main: Location) -> Iterator[str]:
-        where = place(self.report, line.at)
-        for step in line.steps:
-            yield from self.remark(label, f"{where}: {step}")
-        if not line.steps and line.at != main:
-            yield from self.remark(label, where)
+            else:
+                yield from self.steps(line.steps, _MARGIN)
 
     def quoted(self, line: QuotedLine, text: str, severity: str) -> Iterator[str]:
         number = f"{line.at.line:>5}"
-        margin = self.paint(f"{' ' * len(number)} |", "margin")
+        indent = " " * (len(number) + 1)
         yield f"{self.paint(f'{number} |', 'margin')} {self.paint(text)}"
         underlines, end = self.underlines(line.marks, severity)
-        used, columns = len(number) + 3, self.terminal.columns
-        if len(line.steps) == 1 and (not columns or used + end + len(line.steps[0]) < columns):
-            yield f"{margin} {underlines} {self.paint(line.steps[0])}"
-            return
-        yield f"{margin} {underlines}"
-        for step in line.steps:
-            yield from (f"{margin} {self.paint(part)}" for part in self.wrap(step, used))
+        marked = f"{indent}{self.paint('|', 'margin')} {underlines}"
+        room = (self.terminal.columns or inf) - len(f"{indent}|  ") - end
+        if len(line.steps) == 1 and len(line.steps[0]) <= room:
+            yield f"{marked} {self.paint(line.steps[0])}"
+        else:
+            yield marked
+            yield from self.steps(line.steps, indent)
+
+    def steps(self, messages: Sequence[str], indent: str) -> Iterator[str]:
+        for message in messages:
+            for part in self.wrap(message, len(f"{indent}| ")):
+                yield f"{indent}{self.paint('|', 'margin')} {self.paint(part)}"
 
     def underlines(self, marks: Sequence[Mark], severity: str) -> tuple[str, int]:
         """With the width that they take."""

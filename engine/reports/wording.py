@@ -1,4 +1,4 @@
-"""Tells a message's facts from its words."""
+"""Compares messages, so that a baseline outlasts moved code and reworded rules."""
 
 import re
 
@@ -19,10 +19,10 @@ _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 _NAME = re.compile(r"`[^`]*`|'[^']*'|\"[^\"]*\"|\(\w+\)|\w*\d\w*")
 
 
-def lasting_message(finding: Finding) -> str:
+def normalized_message(finding: Finding) -> str:
     """Without the places and ids in it."""
     message = finding.message
-    # A path with blanks in it can be told from the words around it only by knowing it.
+    # No pattern can find a path with blanks in it, so the finding's own are looked for.
     for path in sorted({at.path for at in (finding.at, *finding.related)}, key=len, reverse=True):
         if " " in path:
             message = message.replace(path, "\0")
@@ -30,7 +30,10 @@ def lasting_message(finding: Finding) -> str:
 
 
 def may_be_reworded(old: str, new: str) -> bool:
-    """Not if only names differ, nor if a number took another's place. Either may come or go."""
+    """Whether two messages can describe the same fault.
+
+    They cannot if a number has changed, or if they differ in nothing but their names.
+    """
     before, after = (sorted(re.findall(r"\d+", _THOUSANDS.sub("", text))) for text in (old, new))
     if len(before) == len(after) and before != after:
         return False

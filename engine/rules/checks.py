@@ -18,7 +18,7 @@ from kernvet.schema.catalog import ROWS
 
 
 @dataclass(frozen=True, slots=True)
-class Where:
+class Place:
     """The values that place a finding. Those that its row lacks are absent."""
 
     path: Node
@@ -31,7 +31,7 @@ class Where:
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    at: Where
+    at: Place
     message: Template
 
 
@@ -44,8 +44,8 @@ class Check:
     severity: Node
     message: Template
     help: Template
-    at: Where
-    related: Where | None
+    at: Place
+    related: Place | None
     steps: Sequence[Step]
     reasons: Sequence[Reason]
 
@@ -61,12 +61,12 @@ def checked(checker: Checker, keys: dict[str, Text], steps: Steps | None) -> Che
     clauses, scope = Expression(checker, keys["for"]).bindings()
     tests: dict[str, Node] = {}
     templates: dict[str, Template] = {}
-    places: dict[str, Where | None] = {}
+    places: dict[str, Place | None] = {}
     severity: Node = typing.constant("error")
     for key, text in {"at": None, **keys}.items():
         with collecting(checker.mistakes):
             if text is None:
-                places[key] = _place(checker, list(scope.values()), keys["for"])
+                places[key] = _first_place(checker, list(scope.values()), keys["for"])
             elif key in ("at", "related"):
                 places[key] = _named_place(checker, text, scope)
             elif key in ("where", "require"):
@@ -104,21 +104,21 @@ def _steps(checker: Checker, steps: Steps, scope: Scope) -> Iterator[Step]:
             yield Step(at, message)
 
 
-def _named_place(checker: Checker, text: Text, scope: Scope) -> Where | None:
-    return _place(checker, [Expression(checker, text).value(scope)], text)
+def _named_place(checker: Checker, text: Text, scope: Scope) -> Place | None:
+    return _first_place(checker, [Expression(checker, text).value(scope)], text)
 
 
-def _place(checker: Checker, nodes: Sequence[Node], text: Text) -> Where | None:
+def _first_place(checker: Checker, nodes: Sequence[Node], text: Text) -> Place | None:
     """That of the first row that stands in a file, or else the first file to mention a type."""
     if BROKEN in nodes:
         return None
     for node in nodes:
         if node.type.row == "file" or "file" in _fields(node):
-            return _where(checker, node)
+            return _place_of(checker, node)
     for node in nodes:
         if node.type.row in ("type", "member"):
             type_ = node if node.type.row == "type" else checker.attribute(node, "owner")
-            return _where(checker, checker.attribute(type_, "first_file"))
+            return _place_of(checker, checker.attribute(type_, "first_file"))
     hint = "range over something in a file, or name such a row under `at`"
     raise Mistake(text.span, f"a finding needs a place, and {nodes[0].type} has none", hint)
 
@@ -127,12 +127,12 @@ def _fields(node: Node) -> Sequence[str]:
     return list(ROWS[node.type.row].fields) if node.type.row else []
 
 
-def _where(checker: Checker, node: Node) -> Where:
+def _place_of(checker: Checker, node: Node) -> Place:
     def field(name: str) -> Node:
         return checker.attribute(node, name) if name in _fields(node) else typing.ABSENT
 
     file = node if node.type.row == "file" else field("file")
-    return Where(
+    return Place(
         checker.attribute(file, "path"),
         field("line"),
         field("column"),

@@ -1,9 +1,11 @@
 """Checks a whole rule set, and gives what the evaluator runs."""
 
 import ast
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from kernvet.engine.findings import SEVERITIES, RuleSummary
 from kernvet.engine.rules import functions
@@ -12,6 +14,7 @@ from kernvet.engine.rules.checker import Checker
 from kernvet.engine.rules.checks import Check, checked
 from kernvet.engine.rules.diagnostics import Diagnostic, RulesError, Text, collecting
 from kernvet.engine.rules.expression import Expression, Scope
+from kernvet.engine.rules.messages import Template
 from kernvet.engine.rules.names import name_mistakes, own_mistakes
 from kernvet.engine.rules.nodes import BROKEN, AllRows, Clause, Node
 from kernvet.engine.rules.ruleset import RuleSet, RuleSource, is_builtin
@@ -30,10 +33,10 @@ class Rule:
 
     @property
     def summary(self) -> RuleSummary:
-        """Help that differs from finding to finding is left out, and so is such a severity."""
+        """What differs from finding to finding is left out of its help and its severity."""
         checks = self.checks.values()
         severities = {getattr(check.severity, "value", None) for check in checks}
-        helps = [c.help[0] for c in checks if len(c.help) == 1 and isinstance(c.help[0], str)]
+        helps = filter(None, (_fixed_sentences(check.help) for check in checks))
         severity = next((name for name in SEVERITIES if severities == {name}), None)
         return RuleSummary(self.id, severity, " ".join(dict.fromkeys(helps)) or None)
 
@@ -45,6 +48,15 @@ class Rule:
             for check in self.checks.values()
             if not check.is_off
         )
+
+
+def _fixed_sentences(help_: Template) -> str:
+    """Those before the first expression."""
+    text = "".join(map(str, takewhile(lambda piece: isinstance(piece, str), help_)))
+    if all(isinstance(piece, str) for piece in help_):
+        return text
+    sentences = re.match(r".*[.!?](?= |$)", text)
+    return sentences[0] if sentences else ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from kernvet.engine.paths import absolute, project_path, shown_path
 from kernvet.engine.project import Options, locate
 from kernvet.engine.readers import FORMATS
 from kernvet.engine.reports.summary import counted
-from kernvet.engine.reports.terminal import harmless
+from kernvet.engine.reports.terminal import harmless_lines
 from kernvet.engine.rules import functions
 from kernvet.engine.rules import typing_rules as typing
 from kernvet.engine.rules.answers import UNDECIDED, Answer
@@ -51,7 +51,7 @@ def explain(rule_id: str, place: str, others: Sequence[Path], options: Options) 
         for case, keys in rule.source.expanded().items():
             lines.append(f"{rule_id}{case and f' ({case})'}: for {keys['for'].value}")
             lines += [*_explained(session, rule.checks[case], keys, file, line), ""]
-    return "".join(f"{harmless(line)}\n" for line in lines[:-1])
+    return harmless_lines(lines[:-1])
 
 
 def _explained(
@@ -76,7 +76,7 @@ def _explained(
     if not chosen:
         yield _no_rows(session, keys["for"].value, file, lines)
         return
-    sure = len(answer(typing.TRUE).rows)
+    decided = len(answer(typing.TRUE).rows)
     with session.plans.program.checking() as checker:
         parts = [_Part(name, functions.shown(node)) for name, node in check.scope.items()]
         for key in ("where", "require") if check.where else ("require",):
@@ -85,7 +85,7 @@ def _explained(
     columns = [column(part.node) for part in parts]
     deciding = check.where or typing.TRUE, check.require, check.severity
     verdicts = zip(*map(column, deciding), strict=True)
-    outcomes = [_outcome(index < sure, *values) for index, values in enumerate(verdicts)]
+    outcomes = [_outcome(index < decided, *values) for index, values in enumerate(verdicts)]
     names = len(check.scope)
     for index in chosen[:_MOST_ROWS]:
         values = [(p.label, _shown(c[index])) for p, c in zip(parts, columns, strict=True)]
@@ -134,14 +134,14 @@ def _operands(tree: ast.expr) -> Sequence[ast.expr]:
     return []
 
 
-def _outcome(is_sure: bool, where: object, holds: object, severity: object) -> str:
+def _outcome(is_decided: bool, where: object, holds: object, severity: object) -> str:
     if where is False:
         return "not checked, since `where` is false"
-    if holds is True and where is True and is_sure:
+    if holds is True and where is True and is_decided:
         return "passes"
     if severity == "off":
         return "not reported, since the severity is off"
-    if UNDECIDED in (where, holds, severity) or not is_sure:
+    if UNDECIDED in (where, holds, severity) or not is_decided:
         return "undecided, since a value is unknown (?)"
     return f"finding ({severity})"
 

@@ -13,7 +13,7 @@ from kernvet.engine.paths import absolute, shown_path
 from kernvet.engine.project import Project
 from kernvet.engine.reports.summary import counted
 from kernvet.engine.reports.tables import aligned
-from kernvet.engine.reports.terminal import harmless
+from kernvet.engine.reports.terminal import harmless, harmless_block, harmless_lines
 from kernvet.engine.rules.diagnostics import RulesError, Span, Text, suggestion
 from kernvet.engine.rules.loading import load_rules
 from kernvet.engine.rules.program import Program, Rule, check_rules
@@ -77,7 +77,7 @@ def check_summary(project: Project) -> str:
     parts = f"{counted(len(rules), 'rule')} ({own} not built in), "
     parts += counted(len(ruleset.devices), "profile")
     lines = [*_notes(ruleset, [*rules, *diff.rules.values()]), f"No mistakes in {name}: {parts}."]
-    return "".join(f"{harmless(line)}\n" for line in lines)
+    return harmless_lines(lines)
 
 
 def _notes(ruleset: RuleSet, rules: list[Rule]) -> Iterator[str]:
@@ -113,7 +113,7 @@ def show(project: Project, name: str, with_sql: bool = False) -> str:
     if rule and with_sql:
         from kernvet.engine.commands.rules.sql_steps import sql_of
 
-        return _printable(sql_of(rule))
+        return harmless_block(sql_of(rule))
     used = used_names(ruleset, rule.source.texts() if rule else [Text.of(f"{name}()", "")])
     definitions = [ruleset.definitions[name] for name in used if name in ruleset.definitions]
     sections = {
@@ -167,11 +167,7 @@ def as_yaml(value: object) -> str:
     text = yaml.dump(
         value, Dumper=_Dumper, sort_keys=False, width=_LONGEST_LINE, allow_unicode=True
     )
-    return _printable(text)
-
-
-def _printable(text: str) -> str:
-    return "\n".join(map(harmless, text.split("\n")))
+    return harmless_block(text)
 
 
 def _place(span: Span) -> str:

@@ -21,8 +21,8 @@ _NOTICE = (
 
 
 def pages() -> dict[str, str]:
-    made = {"fields.md": _fields(), "rules.md": _rules()}
-    return {name: "\n\n".join([_NOTICE, *blocks]) + "\n" for name, blocks in made.items()}
+    contents = {"fields.md": _fields(), "rules.md": _rules()}
+    return {name: "\n\n".join([_NOTICE, *blocks]) + "\n" for name, blocks in contents.items()}
 
 
 def _fields() -> Iterator[str]:

@@ -15,7 +15,7 @@ from kernvet.engine.paths import project_path
 from kernvet.engine.project import Project, locate
 from kernvet.engine.reports.concise import place
 from kernvet.engine.reports.summary import counted
-from kernvet.engine.reports.terminal import harmless
+from kernvet.engine.reports.terminal import harmless_lines
 from kernvet.engine.rules.diagnostics import suggestion
 from kernvet.engine.rules.plans import Plans
 from kernvet.engine.rules.program import Program
@@ -43,7 +43,7 @@ class Outcome:
         tested = f"{counted(self.expectations, 'expectation')} in {counted(self.files, 'file')}"
         verdict = counted(len(self.failures), "failure") if self.failures else "all met"
         lines = [*self.failures, *self.notes, f"Tested {tested}: {verdict}."]
-        return "".join(f"{harmless(line)}\n" for line in lines)
+        return harmless_lines(lines)
 
 
 def run_samples(project: Project, select: Collection[str] = ()) -> Outcome:
@@ -78,7 +78,7 @@ def run_samples(project: Project, select: Collection[str] = ()) -> Outcome:
 
 
 def _groups(project: Project) -> Iterator[tuple[Project, Plans]]:
-    """An `exclude` applies, unless it hides all that was named, as it will hide samples."""
+    """Audits often exclude samples, so a pattern that matches a named path is ignored."""
     options = replace(project.options, db=project.options.db or ":memory:")
     by_rules: dict[Path | None, list[Path]] = defaultdict(list)
     for file in find_files(project.paths, project.root, ()):

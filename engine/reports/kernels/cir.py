@@ -69,9 +69,9 @@ def _value(entry: Entry) -> str:
 
 def _param(passing: Passing, argument: Mapping[str, Entry]) -> str:
     number, space = number_named(argument["base_type"]), _SPACES.get(argument["addr_space"])
-    if passing.kind in ("struct", "union", "array"):
+    if passing.kind in stubs.AGGREGATE_KINDS:
         return f"!cir.record<struct {{!cir.array<!cir.int<u, 8> x {passing.size or 0}>}}>"
-    if passing.kind in ("int", "index", "float", "vector", "enum", "bool"):
+    if passing.kind in stubs.NUMBER_KINDS:
         return _number(number) if number else f"!cir.int<u, {8 * min(passing.size or 4, 16)}>"
     target = _number(number) if number else "!cir.void"
     return f"!cir.ptr<{target}{f', addrspace(offload_{space})' if space else ''}>"

@@ -54,9 +54,9 @@ def _operand(entry: Entry) -> str:
 
 def _param(passing: Passing, argument: Mapping[str, Entry]) -> str:
     number, space = number_named(argument["base_type"]), argument["addr_space"]
-    if passing.kind in ("struct", "union", "array"):
+    if passing.kind in stubs.AGGREGATE_KINDS:
         return f"ptr byval([{passing.size or 0} x i8])"
-    if passing.kind in ("int", "index", "float", "vector", "enum", "bool"):
+    if passing.kind in stubs.NUMBER_KINDS:
         return _number(number) if number else f"i{8 * min(passing.size or 4, 128)}"
     return f"ptr addrspace({space})" if space in range(1, 256) else "ptr"
 

@@ -3,9 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from kernvet.engine.ir.signature import Entry, Signature
+
+AGGREGATE_KINDS: Final = ("struct", "union", "array")
+NUMBER_KINDS: Final = ("int", "index", "float", "vector", "enum", "bool")
 
 _BITS = {"char": 8, "short": 16, "int": 32, "long": 64, "half": 16, "float": 32, "double": 64}
 _NUMBER = re.compile(

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from kernvet.engine.ir.signature import Entry, Signature
 from kernvet.engine.reports.summary import counted
-from kernvet.engine.reports.terminal import harmless
+from kernvet.engine.reports.terminal import harmless_lines
 
 _COLUMNS = ("name", "addr_space", "access_qual", "type_qual", "type", "base_type")
 _SPACES: dict[Entry, str] = {1: "1 global", 2: "2 constant", 3: "3 local", 4: "4 generic"}
@@ -13,7 +13,7 @@ _SPACES: dict[Entry, str] = {1: "1 global", 2: "2 constant", 3: "3 local", 4: "4
 def render(kernels: Sequence[Signature]) -> str:
     lines = [line for kernel in kernels for line in (*_kernel(kernel), "")]
     lines.append(f"{counted(len(kernels), 'kernel')}.")
-    return "".join(f"{harmless(line.rstrip())}\n" for line in lines)
+    return harmless_lines(map(str.rstrip, lines))
 
 
 def _kernel(kernel: Signature) -> Iterator[str]:
