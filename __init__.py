@@ -19,7 +19,7 @@ from kernvet.engine.api import (
     table,
 )
 from kernvet.engine.errors import KernvetError
-from kernvet.engine.findings import Comparison, Finding, Location, Omission, Refused, Report
+from kernvet.engine.findings import Comparison, Finding, Location, Omission, Refused, Report, Step
 from kernvet.engine.ir.signature import Signature
 from kernvet.engine.runtime.code import Local
 
@@ -33,6 +33,7 @@ __all__ = [
     "Refused",
     "Report",
     "Signature",
+    "Step",
     "audit",
     "build",
     "check_output",

@@ -173,7 +173,7 @@ def publish(report: kernvet.Report, format_: str, output: Path | None, undecided
     is_filed = output is not None and str(output) != "-"
     terminal = PLAIN if is_filed else Terminal.of(sys.stdout)
     deliver(reports.render(format_, report, terminal, undecided).encode(), output)
-    for line in reports.asides(format_, report, is_filed):
+    for line in reports.notices(format_, report, is_filed):
         note(line)
 
 

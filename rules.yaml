@@ -282,7 +282,7 @@ rules:
     related: l.kernel
     require: launch_fault(l) is None
     message: "{l.reference} cannot be launched: {launch_fault(l)}"
-    help: A launch names a kernel of a gpu.module that stands in the launch's own container module.
+    help: Launch from a host function, and name a kernel of a gpu.module in the same container module.
 
   launch-arity:
     for: l in launches
@@ -292,7 +292,10 @@ rules:
     message: >-
       the launch of {l.reference} passes {len(l.args)} argument{"" if len(l.args) == 1 else "s"},
       but the kernel, declared at {place(l.kernel)}, takes {len(l.kernel.params)}
-    help: Async tokens, dynamic shared memory and attributions are not arguments.
+    steps:
+      - {at: l, message: "the host passes {counted(len(l.args), 'argument')}"}
+      - {at: l.kernel, message: "the kernel takes {len(l.kernel.params)}"}
+    help: Pass one argument for each parameter. Async tokens, dynamic shared memory and attributions are not arguments.
 
   launch-type:
     for: l in launches, a in l.args
@@ -302,7 +305,12 @@ rules:
     message: >-
       argument {a.index} of the launch of {l.reference} is {a.type}, but the kernel, declared at
       {place(l.kernel)}, takes {a.param.type}
-    help: Shape, element type and layout must be equal. Cast the argument, or change the parameter.
+    steps:
+      - {at: a, message: "the host passes {a.type}"}
+      - {at: a.param, message: "the kernel takes {a.param.type}"}
+    help: >-
+      Cast the argument, or change the parameter.{" Shape, element type and layout must be equal."
+      if a.type.kind == "memref" and a.param.type.kind == "memref" else ""}
 
   launch-address-space:
     for: l in launches, a in l.args
@@ -312,6 +320,9 @@ rules:
     message: >-
       argument {a.index} of the launch of {l.reference} is {a.type}, but the kernel, declared at
       {place(l.kernel)}, takes {a.param.type}, in another memory space
+    steps:
+      - {at: a, message: "the host passes {a.type}"}
+      - {at: a.param, message: "the kernel takes {a.param.type}"}
     help: Use one space on both sides, or allow the pair in the mapping `launch_space`.
 
   psb-aliasing:
@@ -323,7 +334,8 @@ rules:
     message: >-
       {param_name(p)} of {p.function} is {p.type}, a PhysicalStorageBuffer pointer, but is neither
       Aliased nor Restrict
-    help: Decorate it with one of the two. Pass an array of such pointers one by one.
+    help: >-
+      Decorate it with one of the two.{"" if is_physical(p.type) else " Or pass the array's pointers one by one."}
 
   psb-pointer-aliasing:
     severity: warning if x.file.format == "spirv" else error
@@ -383,7 +395,10 @@ rules:
         message: >-
           a module without an entry point needs one of the capabilities Linkage, GraphARM, which
           the module does not declare
-    help: Declare it with OpCapability, in the `requires` of the spirv.module, or in the target environment.
+        help: Add an OpEntryPoint or, if the module is a library, OpCapability Linkage.
+    help: >-
+      Declare it, or do without what needs it. {"Add an OpCapability." if r.file.format == "spirv"
+      else "It goes in the `requires` of the spirv.module, or in the target environment."}
 
   arg-metadata-shape:
     for: k in kernels
@@ -440,6 +455,7 @@ rules:
         where: k.results and known(k.result)
         require: not (is_compiled_opencl_kernel(k) or is_opencl_kernel(k) or k.file.format == "opencl-c")
         message: "the kernel {k} returns {k.result}, but a kernel returns nothing"
+        help: Write the result through a pointer parameter.
     help: >-
       An OpenCL kernel takes numbers, vectors and structs of them, images, samplers, and pointers
       to global, local or constant memory.
@@ -455,7 +471,10 @@ rules:
       {place(c.callee)}, has {c.callee.calling_convention}
     help: Such a call is undefined, and the optimiser deletes it. Give it the callee's convention.
     cases:
-      mismatch: {}
+      mismatch:
+        steps:
+          - {at: c, message: "the call uses {c.calling_convention}"}
+          - {at: c.callee, message: "{c.callee} has {c.callee.calling_convention}"}
       kernel:
         where: c.calling_convention in ["spir_kernel", "amdgpu_kernel"] and c.file.format in ["llvm-ir", "cir", "mlir"]
         require: mixes_conventions(c) and is_judged_call(c)
@@ -471,6 +490,9 @@ rules:
       and known(c.args) and call_fault(c) is not None
     require: not is_judged_call(c)
     message: "{if_linked(c)}this call {call_fault(c)} (see {place(c.callee)})"
+    steps:
+      - {at: c, message: "{call_text(c)}"}
+      - {at: c.callee, message: "{callee_text(c.callee)}"}
     help: Make the call and the callee agree.
 
   pointer-address-space:
@@ -531,6 +553,15 @@ rules:
     require: local_bytes(k) <= d.local_mem_size
     message: >-
       the kernel {k} takes {amount(local_bytes(k))} bytes of local memory, but {d} has {d.local_mem_size}
+    steps:
+      - at: largest_variable(k, "local", 1)
+        message: '{size_text(largest_variable(k, "local", 1))}'
+      - at: largest_variable(k, "local", 2)
+        message: '{size_text(largest_variable(k, "local", 2))}'
+      - at: largest_variable(k, "local", 3)
+        message: '{size_text(largest_variable(k, "local", 3))}'
+      - at: largest_buffer(k, "local")
+        message: '{buffer_text(largest_buffer(k, "local"))}'
     help: Shrink the local arrays of the kernel and of the functions that it calls.
     cases:
       profile: {}
@@ -551,6 +582,13 @@ rules:
         message: >-
           the kernel {k} reaches {amount(constant_bytes(k))} bytes of constant variables, but {d} allows
           {d.max_constant_buffer_size}
+        steps:
+          - at: largest_variable(k, "constant", 1)
+            message: '{size_text(largest_variable(k, "constant", 1))}'
+          - at: largest_variable(k, "constant", 2)
+            message: '{size_text(largest_variable(k, "constant", 2))}'
+          - at: largest_variable(k, "constant", 3)
+            message: '{size_text(largest_variable(k, "constant", 3))}'
       parameters:
         where: d.max_constant_args is not None
         require: constant_params(k) + constant_variables(k) <= d.max_constant_args
@@ -558,6 +596,7 @@ rules:
           the kernel {k} has {counted(constant_params(k), "constant pointer parameter")}{f" and reaches
           {counted(constant_variables(k), 'constant variable')}" if constant_variables(k) else ""},
           but {d} allows {d.max_constant_args}
+        help: Merge some of them, or move them to global memory.
       buffer:
         for: k in kernels, d in devices, p in k.params
         related: p
@@ -575,7 +614,7 @@ rules:
     message: >-
       the arguments of the kernel {k} take {amount(argument_bytes(k))} bytes, but {d} allows
       {d.max_parameter_size}
-    help: Pass a large struct through a pointer to global or constant memory.
+    help: Put large arguments in a buffer, and pass a pointer to it.
     cases:
       bytes: {}
       count:
@@ -584,6 +623,7 @@ rules:
         require: argument_bytes(k) > d.max_parameter_size
         message: >-
           the kernel {k} has {argument_count(k)} arguments, but the 1024 bytes of {d} promise only 128
+        help: Gather arguments in a struct.
 
   device-work-group-size:
     for: k in kernels, d in devices
@@ -612,7 +652,9 @@ rules:
     message: >-
       the kernel {k} computes with {bits}-bit floats
       (in {chain(k, first_computing_with(k, bits))}), but {d} lacks {float_extension[bits]}
-    help: Compute with float. In OpenCL C, a literal such as 0.5 is a double unless it ends in f.
+    help: >-
+      Compute with 32-bit floats.{" A literal such as 0.5 is a double unless it ends in f."
+      if bits == 64 and k.file.format == "opencl-c" else ""}
     cases:
       floats:
         related: first_computing_with(k, bits)

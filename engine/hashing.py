@@ -50,7 +50,7 @@ def _code(package: str, nested: bool = True) -> str:
     for folder, folders, names in os.walk(_PACKAGE / package):
         folders[:] = sorted(name for name in folders if nested and name != "__pycache__")
         for name in sorted(names):
-            if name.endswith((".py", ".json", ".h")):
+            if name.endswith((".py", ".json", ".h", ".yaml")):
                 hashed.update(Path(folder, name).read_bytes())
     return hashed.hexdigest()
 

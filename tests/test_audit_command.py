@@ -23,7 +23,7 @@ def test_text_shows_source_caret_help_and_summary():
         "declared at k.mlir:4, takes memref<?xf32, #gpu.address_space<global>>",
         "   10 |     gpu.launch_func @kernels::@sum",
         "|     ^^^^^^^^^^^^^^^",
-        "help: Shape",
+        "help: Cast the argument",
         "Read 1 file (1 mlir): 1 kernel, 1 launch.",
     ):
         assert part in result.stdout

@@ -126,6 +126,6 @@ def _side(project: Project, tree: Tree, place: Path, new_root: Path, scratch: Pa
 
 def _contents(report: Report, old_root: Path, new_root: Path) -> dict[tuple[str, bool], bytes]:
     findings = [*report.findings, *report.undecided]
-    files = {(at.path, bool(at.is_old)) for f in findings for at in (f.at, *f.related)}
+    files = {(at.path, bool(at.is_old)) for f in findings for at in f.places}
     sides = {True: replace(report, root=old_root), False: replace(report, root=new_root)}
     return {(path, is_old): sides[is_old].content(Location(path)) for path, is_old in files}

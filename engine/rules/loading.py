@@ -21,6 +21,7 @@ from kernvet.engine.rules.ruleset import (
     Definition,
     RuleSet,
     RuleSource,
+    Steps,
     Table,
     is_builtin,
 )
@@ -32,7 +33,8 @@ SECTIONS: Final = (
     "version target exclude sources profiles suppress time_limit mappings define rules diff"
 ).split()
 
-RULE_KEYS: Final = ("severity", "for", "where", "require", "message", "help", "at", "related")
+RULE_KEYS: Final = "severity for where require message help at related steps".split()
+STEP_KEYS: Final = ("at", "message")
 RULE_ID: Final = r"[\w./-]+"
 
 _LONGEST_EXTENDS = 50
@@ -215,20 +217,45 @@ def _rule(document: Document, node: Node, inherited: RuleSource) -> RuleSource:
     """A key given for the whole rule also replaces that key in the cases that it inherits.
 
     A case that overrules the rule's `for` has other variables, and so takes only a new severity.
+    Likewise, inherited steps do not outlast a new `for`.
     """
     entries = document.entries(node, [*RULE_KEYS, "cases"])
     written_cases = document.entries(entries.pop("cases")[1]) if "cases" in entries else {}
-    keys = {part: document.text(value) for part, (_, value) in entries.items()}
+    has_steps = any(map(inherited.steps, inherited.expanded()))
+    keys = _keys(document, entries, has_steps)
     cases = {}
     for name, case in inherited.cases.items():
         is_apart = "for" in case and "for" in inherited.keys and "for" not in keys
         replaced = keys.keys() & {"severity"} if is_apart else keys.keys()
         kept = {part: inherited.keys.get(part) for part in keys if part not in replaced}
         cases[name] = kept | {part: text for part, text in case.items() if part not in replaced}
-    for name, (_, case) in written_cases.items():
-        own = document.entries(case, RULE_KEYS).items()
-        cases[name] = cases.get(name, {}) | {part: document.text(value) for part, (_, value) in own}
+    for name, (_, body) in written_cases.items():
+        own = _keys(document, document.entries(body, RULE_KEYS), has_steps and "steps" not in keys)
+        cases[name] = cases.get(name, {}) | own
     return RuleSource(inherited.id, inherited.keys | keys, cases)
+
+
+def _keys(
+    document: Document, entries: dict[str, tuple[Text, Node]], inherits_steps: bool
+) -> dict[str, Text | Steps]:
+    keys: dict[str, Text | Steps] = {
+        name: _steps(document, key, node) if name == "steps" else document.text(node)
+        for name, (key, node) in entries.items()
+    }
+    if inherits_steps and "for" in entries:
+        keys.setdefault("steps", Steps(entries["for"][0], ()))
+    return keys
+
+
+def _steps(document: Document, key: Text, node: Node) -> Steps:
+    steps = []
+    for item in document.items(node):
+        before, entries = len(document.mistakes), document.entries(item, STEP_KEYS)
+        if len(entries) == len(STEP_KEYS):
+            steps.append({name: document.text(entries[name][1]) for name in STEP_KEYS})
+        elif len(document.mistakes) == before:
+            raise Mistake(document.span(item), "a step needs both `at` and `message`")
+    return Steps(key, tuple(steps))
 
 
 def _table(document: Document, node: Node, words: dict[str, Text]) -> Table:

@@ -50,7 +50,7 @@ def _missed_overrides(ruleset: RuleSet) -> Iterator[Diagnostic]:
     """A name that nothing uses, and that is nearly a built-in one, was meant to be that one."""
     definitions = ruleset.definitions
     rules = [*ruleset.rules.values(), *ruleset.diff_rules.values()]
-    texts = [text for rule in rules for case in rule.expanded().values() for text in case.values()]
+    texts = [text for rule in rules for text in rule.texts()]
     texts += [definition.body for definition in definitions.values()]
     used = set(re.findall(r"\w+", " ".join(text.value for text in texts)))
     builtin_definitions = [

@@ -112,7 +112,7 @@ class Plans:
 
 
 def _is_unchanged(rule: RuleSource) -> bool:
-    return all(is_builtin(text.span) for keys in rule.expanded().values() for text in keys.values())
+    return all(is_builtin(text.span) for text in rule.texts())
 
 
 def _compiled(dialect: str, add: Callable[["Planner"], None]) -> Plan:

@@ -1,5 +1,6 @@
 """The content of rule files, with their expressions still as text."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Final, TypeAlias
@@ -34,17 +35,37 @@ class Definition:
 
 
 @dataclass(frozen=True, slots=True)
+class Steps:
+    """The value of the key `steps`."""
+
+    key: Text
+    items: tuple[dict[str, Text], ...]
+
+
+@dataclass(frozen=True, slots=True)
 class RuleSource:
     id: Text
-    keys: dict[str, Text]
-    cases: dict[str, dict[str, Text | None]]
+    keys: dict[str, Text | Steps]
+    cases: dict[str, dict[str, Text | Steps | None]]
     """Variants of the rule, each with the keys in which it differs. `None` leaves one out."""
 
     def expanded(self) -> dict[str, dict[str, Text]]:
+        """The keys of each case, but for `steps`."""
         return {
-            name: {part: text for part, text in (self.keys | keys).items() if text}
+            name: {key: text for key, text in (self.keys | keys).items() if isinstance(text, Text)}
             for name, keys in (self.cases or {"": {}}).items()
         }
+
+    def steps(self, case: str) -> Steps | None:
+        steps = (self.keys | self.cases.get(case, {})).get("steps")
+        return steps if isinstance(steps, Steps) else None
+
+    def texts(self) -> Iterator[Text]:
+        for case, keys in self.expanded().items():
+            yield from keys.values()
+            if steps := self.steps(case):
+                yield steps.key
+                yield from (text for step in steps.items for text in step.values())
 
 
 @dataclass(frozen=True, slots=True)

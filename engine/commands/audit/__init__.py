@@ -78,6 +78,7 @@ class Audit:
                 *(rule for rule in _own_rules(ruleset) if rule.id in self._ids),
             ],
             scope=[str(path) for path in session.project.paths],
+            profiles=[device.name for device in ruleset.devices],
             unchecked=[
                 *report.unchecked,
                 *([Omission("rule", not_run, _NO_DEVICE)] if not_run else []),

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Final
 
-from kernvet.engine.findings import Finding, Report
+from kernvet.engine.findings import Report, distinct
 from kernvet.engine.rules.verdicts import findings_of
 from kernvet.engine.workspace.session import Session
 
@@ -23,17 +23,17 @@ def report_of(session: Session, rule_ids: Collection[str]) -> Report:
     """Equal findings are one, as when several variants of a file have the same fault."""
     rules = [rule for id_, rule in session.plan.rules.items() if id_ in rule_ids and rule.checks]
     rows = session.rows([check.query for rule in rules for check in rule.checks])
-    verdicts = {
+    verdicts = [
         verdict
         for rule in rules
         for check in rule.checks
         for verdict in findings_of(rule.summary.id, check, rows[check.query])
-    }
+    ]
     is_unread = dict[str, bool](sorted(session.query(NOT_WHOLLY_READ)))
     return Report(
         session.project.root,
-        sorted((f for f, is_decided in verdicts if is_decided), key=Finding.sort_key),
-        sorted((f for f, is_decided in verdicts if not is_decided), key=Finding.sort_key),
+        distinct(f for f, is_decided in verdicts if is_decided),
+        distinct(f for f, is_decided in verdicts if not is_decided),
         dict(sorted(Counter(session.files.values()).items())),
         len(is_unread) - sum(is_unread.values()),
         len({kernel for kernel in session.query(KERNELS) if not kernel[0]}),

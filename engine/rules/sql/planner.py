@@ -6,7 +6,7 @@ from sqlalchemy import or_
 
 from kernvet.engine.rules import plan
 from kernvet.engine.rules import typing_rules as typing
-from kernvet.engine.rules.checks import Check, Where
+from kernvet.engine.rules.checks import Check, Place
 from kernvet.engine.rules.functions import format_string
 from kernvet.engine.rules.messages import Template
 from kernvet.engine.rules.nodes import LINK, AllRows, Apply, Clause, Node, Operation, Variable
@@ -59,12 +59,13 @@ class Planner:
         lowering, in_file = self._lowering, stays_in_file(check.clauses, check)
         first = first_loop(check.clauses) if in_file else None
         message, help_ = _values_in(check.message), _values_in(check.help)
+        steps = [node for s in check.steps for node in (*_nodes_of(s.at), *_values_in(s.message))]
         with self._writer.procedure() as draft:
             frame, env = self._not_passing(check, first)
             places = [*_nodes_of(check.at), *(_nodes_of(check.related) if check.related else [])]
             values = [
                 lowering.lower(node, frame, env)
-                for node in (check.severity, *places, *message, *help_)
+                for node in (check.severity, *places, *message, *help_, *steps)
             ]
             reasons = [] if frame.doubt is None else check.reasons
             with frame.guarded() as guards:
@@ -80,6 +81,7 @@ class Planner:
             check.related is not None,
             (format_string(check.message), len(message)),
             (format_string(check.help), len(help_)),
+            [(format_string(s.message), len(_values_in(s.message))) for s in check.steps],
             [reason for _, reason in reasons],
         )
 
@@ -109,7 +111,7 @@ def _unit(env: Env, first: Variable | None) -> Expr:
     return env[first].value - env[first].value % integer(UNIT_SPAN)
 
 
-def _nodes_of(place: Where) -> Sequence[Node]:
+def _nodes_of(place: Place) -> Sequence[Node]:
     return [place.path, place.line, place.column, place.label, place.function, place.is_old]
 
 
