@@ -1,6 +1,6 @@
-"""What an audit gives: plain values, which outlive the database and can be kept as JSON."""
+"""The results of an audit, as plain values that need no database."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final, NamedTuple
@@ -22,10 +22,21 @@ class Location(NamedTuple):
     line: int | None = None
     column: int | None = None
     label: str | None = None
-    """What stands for a line in a binary."""
+    """In a binary, which has no lines: an id such as `%14`."""
     function: str | None = None
     is_old: bool | None = False
     """In a diff, whether the place is in the old tree."""
+
+    @property
+    def file(self) -> "Location":
+        return Location(self.path, is_old=bool(self.is_old))
+
+
+class Step(NamedTuple):
+    """One place on the way to a fault, and what happens there."""
+
+    at: Location
+    message: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,10 +49,17 @@ class Finding:
     related: tuple[Location, ...] = ()
     later: tuple["Finding", ...] = field(default=(), compare=False, repr=False)
     """The errors after this one in its file. They may follow from it, so reports leave them out."""
+    steps: tuple[Step, ...] = field(default=(), compare=False)
+    """They explain a finding, and are no part of its identity."""
+
+    @property
+    def places(self) -> list[Location]:
+        """Its own, the related ones and those of its steps, each once."""
+        return list(dict.fromkeys([self.at, *self.related, *(step.at for step in self.steps)]))
 
     @property
     def own_places(self) -> list[Location]:
-        """A finding about a parameter stands on its function's line, and is related to its own."""
+        """Its place, and the related ones in the same function, such as a parameter's."""
         return [
             self.at,
             *(at for at in self.related if at.function and at.function == self.function),
@@ -68,13 +86,18 @@ class Finding:
         return at.path, at.line or 0, self.rule, at.column or 0, self.message, repr(self)
 
 
+def distinct(findings: Iterable[Finding]) -> list[Finding]:
+    """Sorted first, so that the same steps are kept in whatever order equal findings come."""
+    return list(dict.fromkeys(sorted(findings, key=Finding.sort_key)))
+
+
 class RuleSummary(NamedTuple):
     id: str
     severity: str | None
     """`None` if it depends on the finding."""
     help: str | None = None
     wording: str = ""
-    """A hash of all that its messages are made from."""
+    """A hash of its message templates, by which a baseline knows that it was reworded."""
 
 
 class Omission(NamedTuple):
@@ -85,11 +108,14 @@ class Omission(NamedTuple):
     names: list[str]
     reason: str
 
+    @property
+    def heading(self) -> str:
+        return {"path": "Not checked", "rule": "Not run", "option": "Not used"}[self.kind]
+
     def __str__(self) -> str:
         rest = len(self.names) - _MOST_NAMES
         names = ", ".join(self.names[:_MOST_NAMES]) + (f" and {rest:,} more" if rest > 0 else "")
-        verb = {"path": "checked", "rule": "run", "option": "used"}[self.kind]
-        return f"Not {verb}: {names} ({self.reason})."
+        return f"{self.heading}: {names} ({self.reason})."
 
 
 class KernelSummary(NamedTuple):
@@ -119,12 +145,14 @@ class Report:
     mended: int = 0
     """How many findings of the baseline are gone."""
     inventory: list[KernelSummary] = field(default_factory=list)
-    """Only if it was asked for, and likewise `local_limits`."""
+    """The kernels. It and `local_limits` are filled only on request."""
     local_limits: dict[str, int] = field(default_factory=dict)
     """The bytes of local memory of each profile."""
     unread_files: int = 0
     """Those of which nothing could be read. They are not among the `partial_files`."""
     unchecked: list[Omission] = field(default_factory=list)
+    profiles: list[str] = field(default_factory=list)
+    """The names of the devices that the rules ran for."""
 
     @property
     def files(self) -> int:
@@ -138,7 +166,7 @@ class Report:
         return self.root / location.path
 
     def content(self, location: Location) -> bytes:
-        """Empty if the file cannot be read, which a finding says."""
+        """Empty if the file cannot be read."""
         file = self.file(location)
         try:
             return file.read_bytes() if file.is_file() else b""
@@ -188,7 +216,7 @@ class Comparison(Report):
 
 
 class Refused(KernvetError):
-    """A file has findings that forbid the job."""
+    """A command cannot go on, since its input has faults."""
 
     def __init__(self, job: str, report: Report) -> None:
         errors = [f"{report.shown(f.at)}:{f.line}: {f.message} [{f.rule}]" for f in report.findings]

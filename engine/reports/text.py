@@ -1,4 +1,4 @@
-"""Findings for a person: by file, each with its source line, a caret, related places and help.
+"""Findings for a person: by file, each with its source lines, its steps and its help.
 
 A long report shows only each rule's first findings in full. The rest get one line each, or, on a
 terminal, where they would scroll all else away, only a count.
@@ -7,17 +7,19 @@ terminal, where they would scroll all else away, only a count.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from math import inf
 from textwrap import wrap
 from unicodedata import combining, east_asian_width
 
-from kernvet.engine.findings import SEVERITIES, Finding, Location, Report
+from kernvet.engine.findings import SEVERITIES, Finding, Report
 from kernvet.engine.reports.concise import one_line, place
-from kernvet.engine.reports.excerpts import Excerpt, Excerpts
+from kernvet.engine.reports.excerpts import Excerpts
+from kernvet.engine.reports.quotes import Mark, QuotedLine, quoted_lines
 from kernvet.engine.reports.summary import (
     by_severity,
     counted,
     what_was_found,
-    what_was_left,
+    what_was_not_checked,
     what_was_read,
 )
 from kernvet.engine.reports.terminal import PLAIN, Terminal
@@ -56,7 +58,7 @@ class _Writer:
             yield from self.counts(
                 [(n, path, "dim") for path, n in files.most_common(_WORST_FILES)]
             )
-        yield from (self.paint(line, "dim") for line in what_was_left(report))
+        yield from (self.paint(line, "dim") for line in what_was_not_checked(report))
         yield self.paint(what_was_read(report))
         yield self.paint(what_was_found(report), "bold" if report.findings else "good")
 
@@ -90,32 +92,43 @@ class _Writer:
             yield from self.remark("help", finding.help)
 
     def sources(self, finding: Finding) -> Iterator[str]:
-        """Places on one line share its excerpt."""
-        main = finding.at
-        lines: dict[tuple[object, ...], list[tuple[Location, Excerpt | None]]] = {}
-        for at in dict.fromkeys((main, *finding.related)):
-            excerpt = self.excerpts.at(at)
-            key = (at.path, at.is_old, at.line, excerpt.text) if excerpt else at
-            lines.setdefault(key, []).append((at, excerpt))
-        for places in lines.values():
-            at, excerpt = places[0]
-            is_near = excerpt and (at.path, at.is_old) == (main.path, main.is_old)
-            if at != main and not is_near:
-                yield from self.remark("was" if at.is_old else "see", place(self.report, at))
-            if excerpt:
-                marks = [(e, finding.severity if at == main else "margin") for at, e in places if e]
-                number = f"{at.line:>5}"
-                yield f"{self.paint(f'{number} |', 'margin')} {self.paint(excerpt.text)}"
-                yield f"{self.paint(' ' * len(number) + ' |', 'margin')} {self.underlines(marks)}"
+        for line in quoted_lines(finding, self.excerpts):
+            if line.needs_place:
+                yield from self.remark(
+                    "was" if line.at.is_old else "see", place(self.report, line.at)
+                )
+            if line.text is not None:
+                yield from self.quoted(line, line.text, finding.severity)
+            else:
+                yield from self.steps(line.steps, _MARGIN)
 
-    def underlines(self, marks: Sequence[tuple[Excerpt, str]]) -> str:
+    def quoted(self, line: QuotedLine, text: str, severity: str) -> Iterator[str]:
+        number = f"{line.at.line:>5}"
+        indent = " " * (len(number) + 1)
+        yield f"{self.paint(f'{number} |', 'margin')} {self.paint(text)}"
+        underlines, end = self.underlines(line.marks, severity)
+        marked = f"{indent}{self.paint('|', 'margin')} {underlines}"
+        room = (self.terminal.columns or inf) - len(f"{indent}|  ") - end
+        if len(line.steps) == 1 and len(line.steps[0]) <= room:
+            yield f"{marked} {self.paint(line.steps[0])}"
+        else:
+            yield marked
+            yield from self.steps(line.steps, indent)
+
+    def steps(self, messages: Sequence[str], indent: str) -> Iterator[str]:
+        for message in messages:
+            for part in self.wrap(message, len(f"{indent}| ")):
+                yield f"{indent}{self.paint('|', 'margin')} {self.paint(part)}"
+
+    def underlines(self, marks: Sequence[Mark], severity: str) -> tuple[str, int]:
+        """With the width that they take."""
         line, end = "", 0
-        for excerpt, style in sorted(marks, key=lambda mark: len(mark[0].before)):
+        for excerpt, is_main in marks:
             start, width = max(end, _width(excerpt.before)), max(1, _width(excerpt.token))
-            mark = "-" if style == "margin" else "^"
+            mark, style = ("^", severity) if is_main else ("-", "margin")
             line += " " * (start - end) + self.paint(mark * width, style)
             end = start + width
-        return line
+        return line, end
 
     def remark(self, label: str, text: str) -> Iterator[str]:
         indent = len(f"{_MARGIN}= {label}: ")

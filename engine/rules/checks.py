@@ -13,11 +13,12 @@ from kernvet.engine.rules.expression import Expression, Scope
 from kernvet.engine.rules.messages import Template, template
 from kernvet.engine.rules.nodes import BROKEN, Choice, Clause, Constant, Node
 from kernvet.engine.rules.reasons import Reason, reasons
+from kernvet.engine.rules.ruleset import Steps
 from kernvet.schema.catalog import ROWS
 
 
 @dataclass(frozen=True, slots=True)
-class Where:
+class Place:
     """The values that place a finding. Those that its row lacks are absent."""
 
     path: Node
@@ -29,6 +30,12 @@ class Where:
 
 
 @dataclass(frozen=True, slots=True)
+class Step:
+    at: Place
+    message: Template
+
+
+@dataclass(frozen=True, slots=True)
 class Check:
     clauses: Sequence[Clause]
     scope: Scope
@@ -37,8 +44,9 @@ class Check:
     severity: Node
     message: Template
     help: Template
-    at: Where
-    related: Where | None
+    at: Place
+    related: Place | None
+    steps: Sequence[Step]
     reasons: Sequence[Reason]
 
     @property
@@ -46,27 +54,28 @@ class Check:
         return isinstance(self.severity, Constant) and self.severity.value == "off"
 
 
-def checked(checker: Checker, keys: dict[str, Text]) -> Check | None:
+def checked(checker: Checker, keys: dict[str, Text], steps: Steps | None) -> Check | None:
     """Each key is checked on its own, so that one mistake does not hide another."""
     if "for" not in keys:
         return None
     clauses, scope = Expression(checker, keys["for"]).bindings()
     tests: dict[str, Node] = {}
     templates: dict[str, Template] = {}
-    places: dict[str, Where | None] = {}
+    places: dict[str, Place | None] = {}
     severity: Node = typing.constant("error")
     for key, text in {"at": None, **keys}.items():
         with collecting(checker.mistakes):
             if text is None:
-                places[key] = _place(checker, list(scope.values()), keys["for"])
+                places[key] = _first_place(checker, list(scope.values()), keys["for"])
             elif key in ("at", "related"):
-                places[key] = _place(checker, [Expression(checker, text).value(scope)], text)
+                places[key] = _named_place(checker, text, scope)
             elif key in ("where", "require"):
                 tests[key] = Expression(checker, text).condition(scope)
             elif key in ("message", "help"):
                 templates[key] = template(checker, text, scope)
             elif key == "severity":
                 severity = _severity(checker, text, scope)
+    checked_steps = list(_steps(checker, steps, scope)) if steps else []
     if not (at := places.get("at")) or "require" not in tests or "message" not in templates:
         return None
     return Check(
@@ -79,21 +88,37 @@ def checked(checker: Checker, keys: dict[str, Text]) -> Check | None:
         templates.get("help", ()),
         at,
         places.get("related"),
+        checked_steps,
         [reason for key in tests for reason in reasons(Expression(checker, keys[key]), scope)],
     )
 
 
-def _place(checker: Checker, nodes: Sequence[Node], text: Text) -> Where | None:
+def _steps(checker: Checker, steps: Steps, scope: Scope) -> Iterator[Step]:
+    for step in steps.items:
+        at, message = None, None
+        with collecting(checker.mistakes):
+            at = _named_place(checker, step["at"], scope)
+        with collecting(checker.mistakes):
+            message = template(checker, step["message"], scope)
+        if at and message:
+            yield Step(at, message)
+
+
+def _named_place(checker: Checker, text: Text, scope: Scope) -> Place | None:
+    return _first_place(checker, [Expression(checker, text).value(scope)], text)
+
+
+def _first_place(checker: Checker, nodes: Sequence[Node], text: Text) -> Place | None:
     """That of the first row that stands in a file, or else the first file to mention a type."""
     if BROKEN in nodes:
         return None
     for node in nodes:
         if node.type.row == "file" or "file" in _fields(node):
-            return _where(checker, node)
+            return _place_of(checker, node)
     for node in nodes:
         if node.type.row in ("type", "member"):
             type_ = node if node.type.row == "type" else checker.attribute(node, "owner")
-            return _where(checker, checker.attribute(type_, "first_file"))
+            return _place_of(checker, checker.attribute(type_, "first_file"))
     hint = "range over something in a file, or name such a row under `at`"
     raise Mistake(text.span, f"a finding needs a place, and {nodes[0].type} has none", hint)
 
@@ -102,12 +127,12 @@ def _fields(node: Node) -> Sequence[str]:
     return list(ROWS[node.type.row].fields) if node.type.row else []
 
 
-def _where(checker: Checker, node: Node) -> Where:
+def _place_of(checker: Checker, node: Node) -> Place:
     def field(name: str) -> Node:
         return checker.attribute(node, name) if name in _fields(node) else typing.ABSENT
 
     file = node if node.type.row == "file" else field("file")
-    return Where(
+    return Place(
         checker.attribute(file, "path"),
         field("line"),
         field("column"),
