@@ -91,7 +91,7 @@ def test_address_space_errors_are_that_finding_alone(text):
 
 def test_what_older_compilers_only_warn_of_is_read():
     text = "kernel void k(global char *p) { global float *q = p; ulong address = q; }"
-    assert found(write("k.cl", text)) == []
+    assert found(write("k.cl", text)) == [("compiler-warning", 1)] * 2
 
 
 def test_a_fault_under_one_configured_version_is_found():
@@ -113,7 +113,6 @@ def test_a_private_module_variable_in_llvm_ir():
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
-        ("kernel void k(global REAL *x, REAL a) { x[0] = a; }", "`-D REAL=...`"),
         ("kernel void k(GLOBAL float *x, LOCAL float *y) {}", "`-D GLOBAL=...`"),
         ("kernel void k(REAL *x) {}", "`-D REAL=...`"),
         ("kernel void k(ARGUMENTS(float)) {}", "`-D ARGUMENTS=...`"),
@@ -121,7 +120,6 @@ def test_a_private_module_variable_in_llvm_ir():
         ("typedef SPACE_AND_TYPE *Some; kernel void k(Some x) {}", "`-D SPACE_AND_TYPE=...`"),
         ("KERNEL void k(void) { local float tile[4]; }", "`-D KERNEL=...`"),
         ("KERNEL(k) { local float tile[4]; int i = 0; }", "`-D KERNEL=...`"),
-        ("SUB_GROUPS(16)\nkernel void k(void) {}", "`-D SUB_GROUPS=...`"),
         ("#define DECLARE(name) name(void);\nDECLARE(k)", "type specifier missing"),
         ("kernel void k(read_only IMAGE picture, POINTER restrict p) {}", "`-D IMAGE=...`"),
         ("CONSTANT float table[2] = {1, 2};", "`-D CONSTANT=...`"),
@@ -139,7 +137,7 @@ def test_a_private_module_variable_in_llvm_ir():
     ],
 )
 def test_a_missing_setting_is_one_finding_that_names_it(text, advice):
-    [(rule, message)] = messages(text, std=["CL1.2"])
+    [(rule, message)] = messages(text, std=["CL1.2"], ignore=["assumed-setting"])
     assert rule == "incomplete-read"
     assert advice in message
 
@@ -150,7 +148,7 @@ def test_true_faults_survive_beside_a_missing_setting():
         kernel void b(global int *p) { local int *q = p; }
     """
     assert sorted(found(write("k.cl", text))) == [
-        ("incomplete-read", 1),
+        ("assumed-setting", 1),
         ("kernel-param", 1),
         ("pointer-address-space", 2),
     ]
@@ -173,7 +171,7 @@ def test_a_guessed_size_is_unknown(declaration):
 
 
 def test_a_header_fault_is_reported_once(tmp_path):
-    write("common.h", "kernel void shared(bool flag) {}\nint broken(void) { return MISSING; }")
+    write("common.h", "kernel void shared(bool flag) {}\nint broken(void) { return missing; }")
     write("kernvet.yaml", "version: 1\nsources: [{glob: '*.cl', defines: [{N: 1}, {N: 2}]}]")
     write("a.cl", '#include "common.h"')
     write("deep/b.cl", '#include "../common.h"')

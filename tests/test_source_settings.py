@@ -95,8 +95,8 @@ def test_settings_that_look_like_options_are_only_values(tmp_path):
         ' defines: {A: "1 -DREAL=int", B: "1\\n#define REAL int"}}'
     )
     write("@options", "// -DREAL=int")
-    [finding] = kernvet.audit(tmp_path).at_least("error")
-    assert "`REAL` is not defined" in finding.message
+    [finding] = kernvet.audit(tmp_path).findings
+    assert "stand-ins for REAL" in finding.message
 
 
 def test_a_precompiled_header_beside_a_prelude_is_not_loaded():

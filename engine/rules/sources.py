@@ -7,7 +7,7 @@ from kernvet.engine.rules.diagnostics import Mistake
 from kernvet.engine.rules.document import Document
 from kernvet.engine.rules.ruleset import SourceGroup
 
-SOURCE_KEYS = ("glob", "include", "prelude", "std", "defines", "undefine")
+SOURCE_KEYS = ("glob", "include", "prelude", "std", "defines", "undefine", "assumed")
 
 
 def source_groups(document: Document, node: Node) -> list[SourceGroup]:
@@ -33,6 +33,7 @@ def _group(document: Document, node: Node) -> SourceGroup:
         tuple(document.choice(item, STANDARDS, "std") for item in items("std")),
         tuple(macros_in(document, item) for item in items("defines")),
         tuple(_macro_name(document, item) for item in items("undefine")),
+        tuple(_macro_name(document, item) for item in items("assumed")),
         span=document.span(node),
     )
 

@@ -1,7 +1,7 @@
 """Tells under which settings each file is read, from the rules file and the options."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import product, takewhile
@@ -41,7 +41,7 @@ class Builds:
 
         The old side has the new one's settings, and may be from before a prelude.
         """
-        self.root = project.root
+        self.root, self.may_guess = project.root, project.may_guess
         self.shares_readings, self.preludes_are_optional = side is None, side == "old"
         self.groups = [(compile_globs(group.globs), group) for group in groups]
         self.include = tuple(str(absolute(folder)) for folder in project.options.include)
@@ -78,16 +78,23 @@ class Builds:
         prelude = self._prelude(group, path)
         undefine = (*(name for name in group.undefine if name not in self.defines), *self.undefine)
         standards = dict.fromkeys(self.standards or group.std or [None])
-        macro_sets = [dict(macros) | self.defines for macros in group.defines or [()]]
+        macro_sets = [self._macros(macros, group) for macros in group.defines or [()]]
+        assumed = [name for name in group.assumed if name not in map(_name, self.defines)]
         return [
             Build(
                 *(std, include, prelude, tuple(macros.items())),
                 _variant(std if len(standards) > 1 else None, macros, macro_sets),
                 undefine,
                 folders=self.folders,
+                may_guess=self.may_guess,
+                assumed=tuple(name for name in assumed if name in map(_name, macros)),
             )
             for std, macros in product(standards, macro_sets)
         ]
+
+    def _macros(self, stated: Iterable[tuple[str, str]], group: SourceGroup) -> dict[str, str]:
+        barred = () if self.may_guess else group.assumed
+        return {head: value for head, value in stated if _name(head) not in barred} | self.defines
 
     def _devices_for(self, std: str | None, standards: set[str | None]) -> list[Named]:
         """A host picks a version that its device knows. If there is none, that must be reported."""
@@ -163,6 +170,10 @@ def _standard(given: str) -> str:
     if given.upper() not in STANDARDS:
         raise KernvetError(f"unknown --std '{given}'; choose from {', '.join(STANDARDS)}")
     return given.upper()
+
+
+def _name(head: str) -> str:
+    return head.partition("(")[0]
 
 
 def _macro_name(given: str) -> str:

@@ -1,4 +1,4 @@
-"""`kernvet init`: a first `kernvet.yaml`, with stubs for what an audit of the folder lacked."""
+"""`kernvet init`: a first `kernvet.yaml`, with the build settings that an audit found to work."""
 
 import json
 import os
@@ -8,13 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from kernvet.engine.commands.audit.reporting import COUNTS, report_of
-from kernvet.engine.commands.init.source_stubs import source_stubs
+from kernvet.engine.commands.init.dumps import dumped_settings, dumps_in, is_dump
+from kernvet.engine.commands.init.sources import GUESSES, grouped, source_lines
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.findings import Report
 from kernvet.engine.output import write_file
 from kernvet.engine.paths import absolute, shown_path
 from kernvet.engine.project import RULES_FILE, Options, locate
 from kernvet.engine.reports.summary import summary_lines
+from kernvet.engine.rules.plans import Plans
+from kernvet.engine.rules.ruleset import SourceGroup
+from kernvet.engine.workspace.discovery import find_files
 from kernvet.engine.workspace.session import Request, load_plans, open_session
 
 _EXAMPLE = """\
@@ -27,7 +31,9 @@ _EXAMPLE = """\
 """
 
 
-def write_starter(folder: Path, options: Options, may_replace: bool) -> Path:
+def write_starter(
+    folder: Path, options: Options, may_replace: bool, dumps: Path | None = None
+) -> Path:
     root = absolute(folder)
     if not root.is_dir():
         raise KernvetError(f"there is no folder {shown_path(root)}")
@@ -39,10 +45,11 @@ def write_starter(folder: Path, options: Options, may_replace: bool) -> Path:
             f"{shown_path(other)} is there already; --force writes one that overrules it"
         )
     project = replace(locate(root, replace(options, rules=os.devnull)), root=root, rules_path=None)
-    plans = load_plans(project)
-    request = Request(rules=plans.ruleset.rules, queries=COUNTS)
+    dumped = _dumped(root, dumps)
+    plans = Plans(replace(load_plans(project).ruleset, sources=grouped(dumped)))
+    request = Request(rules=plans.ruleset.rules, queries=[*COUNTS, GUESSES])
     with open_session(project, plans, request) as session:
-        report, sources = report_of(session, request.rules), list(source_stubs(session))
+        report, sources = report_of(session, request.rules), list(source_lines(session, dumped))
     target = f"target: {options.target}" if options.target else "# target: opencl"
     lines = [
         "# `kernvet rules check` checks this file, and `kernvet rules list` lists its rules.",
@@ -59,6 +66,12 @@ def write_starter(folder: Path, options: Options, may_replace: bool) -> Path:
     write_file(path, "\n".join(lines).encode())
     project.notify("\n".join(summary_lines(report)))
     return path
+
+
+def _dumped(root: Path, folder: Path | None) -> dict[str, SourceGroup]:
+    files = [path for path, kind in find_files([root], root, ()).items() if kind == "opencl-c"]
+    dumps = {*filter(is_dump, files), *(dumps_in(absolute(folder)) if folder else ())}
+    return dumped_settings(sorted(dumps), files, root)
 
 
 def _counts(report: Report) -> Iterator[str]:

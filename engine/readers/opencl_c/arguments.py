@@ -11,12 +11,14 @@ from kernvet.engine.readers.opencl_c import libclang as clang
 MOST_ERRORS: Final = 1000
 
 _OPTIONS = (
-    *("--no-default-config", "-x", "cl", "-target", "spir64", "-w", "-fno-spell-checking"),
+    *("--no-default-config", "-x", "cl", "-target", "spir64", "-fno-spell-checking"),
     *("-nostdinc", "-isystem", str(clang.HEADERS), f"-ferror-limit={MOST_ERRORS}"),
     *("-Xclang", "-finclude-default-header", "-Xclang", "-fdeclare-opencl-builtins"),
     *("-Xclang", "-disable-pragma-debug-crash"),
     # Drivers with an older clang only warn of these, and they cost the syntax tree nothing.
-    *("-Wno-incompatible-pointer-types", "-Wno-int-conversion"),
+    *("-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion"),
+    # clang is silent on these unless it is asked.
+    *("-Wuninitialized", "-Wtautological-overlap-compare", "-Wtautological-bitwise-compare"),
 )
 
 _LONGS = [f"{sign}long{lanes}" for sign in ("", "u") for lanes in ("", 2, 3, 4, 8, 16)]

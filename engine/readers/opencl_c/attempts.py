@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -12,9 +12,11 @@ from kernvet.engine.ir.attributes import abridged
 from kernvet.engine.ir.build import STANDARDS, version_of
 from kernvet.engine.ir.compiler import ANY_DEVICE, FP64, SYNONYMS, Compiler
 from kernvet.engine.ir.program import Place, Problem
-from kernvet.engine.readers.opencl_c.conditionals import is_tested
+from kernvet.engine.readers.c_text import is_tested
+from kernvet.engine.readers.neighbours import Neighbourhood
 from kernvet.engine.readers.opencl_c.errors import Error
 from kernvet.engine.readers.opencl_c.includes import includes_of, trespass_of
+from kernvet.engine.readers.opencl_c.settling import Guess, Settling, lacks_settings
 from kernvet.engine.readers.opencl_c.shortfall import Shortfall
 from kernvet.engine.readers.opencl_c.translation import Translation
 from kernvet.engine.readers.source import Source
@@ -34,20 +36,28 @@ class Reading(NamedTuple):
     """What other versions and devices reject."""
     is_exact: bool = True
     """False if the device was lent what it lacks, so that the rest can be audited."""
+    unsure: Sequence[str] = ()
+    """Macros whose values here are those of only some of the devices."""
 
 
 class Attempts:
-    """The translations of one file. Those that a reading may name live as long as `stack`."""
+    """The translations of one file. The one that the reading names lives as long as `stack`."""
 
     def __init__(self, source: Source, texts: Mapping[str, bytes], stack: ExitStack) -> None:
-        self._source, self._texts, self._stack = source, texts, stack
+        self._source, self._texts = source, texts
         self._all_built_ins = False
+        self._translations: dict[tuple[Compiler, str | None], Translation] = {}
+        stack.callback(self._close_all_but)
+        self.guess = Guess()
+        self.near = Neighbourhood(source.path, source.build.folders)
         self.includes: set[str] = set()
         self.trespass: str | None = None
 
     def reading(self) -> Reading:
         """The devices of a build see the same code, so one that accepts it stands for all."""
         devices = self._source.build.devices or (("", ANY_DEVICE),)
+        if self._source.build.may_guess:
+            self._settle(devices[0][1])
         readings = {each: self._for_device(each) for each in dict.fromkeys(c for _, c in devices)}
         best = max(readings.values(), key=lambda r: (r.is_exact, len(r.translation.errors)))
         problems = [
@@ -55,7 +65,40 @@ class Attempts:
             for name, compiler in devices
             for problem in readings[compiler].problems
         ]
-        return best._replace(problems=problems)
+        self._close_all_but(best.translation)
+        return best._replace(problems=problems, unsure=self._unshared(best.translation, readings))
+
+    def _close_all_but(self, kept: Translation | None = None) -> None:
+        for key in [key for key, each in self._translations.items() if each is not kept]:
+            self._translations.pop(key).close()
+
+    def _unshared(self, translation: Translation, compilers: Collection[Compiler]) -> list[str]:
+        """Devices were grouped without the files that were guessed, and may differ in those."""
+        if self.guess == Guess() or len(compilers) < 2:
+            return []
+        tables = [compiler.predefined(translation.version) for compiler in compilers]
+        differing = {
+            name for t in tables for name in t if any(o.get(name) != t[name] for o in tables)
+        }
+        texts = translation.sources().values()
+        return sorted(name for name in differing if any(is_tested(name, text) for text in texts))
+
+    def _settle(self, compiler: Compiler) -> None:
+        """For a device with all extensions, so that no stand-in hides what a real one lacks."""
+        std = self._source.build.std
+        if std and not compiler.knows(version_of(std)):
+            compiler = ANY_DEVICE
+        lenient = Compiler(macros=compiler.macros)
+        if (
+            not all(lacks_settings(self._kept(c, std)) for c in (compiler, lenient))
+            or self.trespass
+        ):
+            return
+        start = self._kept(lenient, std)
+        guess, best = Settling(start, partial(self._translate, lenient, std), self.near).settled()
+        if best is not start:
+            self._close_all_but()
+            self.guess, self._translations[lenient, std] = guess, best
 
     def _for_device(self, compiler: Compiler) -> Reading:
         std = self._source.build.std
@@ -67,7 +110,7 @@ class Attempts:
             return Reading(self._kept(ANY_DEVICE, std), [problem], is_exact=False)
         own = self._in_best_version(compiler)
         if own.translation.errors and compiler != ANY_DEVICE:
-            shortfall = Shortfall(own.translation, partial(self._translate, std=std))
+            shortfall = Shortfall(own.translation, partial(self._kept, std=std))
             if problems := shortfall.problems():
                 lent = self._in_best_version(shortfall.sufficient_compiler())
                 return Reading(lent.translation, problems, is_exact=False)
@@ -102,22 +145,25 @@ class Attempts:
         return Reading(older, [_of_newer_version(error, newer) for error in spared])
 
     def _kept(self, compiler: Compiler, std: str | None) -> Translation:
-        translation = self._stack.enter_context(self._translate(compiler, std))
-        self.trespass = self.trespass or trespass_of(translation)
-        return translation
+        if (compiler, std) not in self._translations:
+            translation = self._translate(compiler, std)
+            self.trespass = self.trespass or trespass_of(translation)
+            self._translations[compiler, std] = translation
+        return self._translations[compiler, std]
 
-    def _translate(self, compiler: Compiler, std: str | None) -> Translation:
-        source = self._source
+    def _translate(
+        self, compiler: Compiler, std: str | None, guess: Guess | None = None
+    ) -> Translation:
+        source, guess = self._source, guess or self.guess
         std = std or next(s for s in reversed(STANDARDS) if version_of(s) <= compiler.version)
         may_need_header = any(n.startswith(_THEIR_EXTENSIONS) for n in compiler.option_macros(300))
         with_header = may_need_header and self._all_built_ins
-        translation = Translation(
-            source.path, self._texts, source.build, std, compiler, with_header
-        )
+        texts, build = {**guess.texts(), **self._texts}, guess.build(source.build)
+        translation = Translation(source.path, texts, build, std, compiler, with_header)
         if may_need_header and not with_header and any(map(_lacks_built_in, translation.errors)):
             translation.close()
             self._all_built_ins = True
-            return self._translate(compiler, std)
+            return self._translate(compiler, std, guess)
         self.includes.update(includes_of(translation))
         return translation
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from kernvet.engine.ir.program import Function
 from kernvet.engine.ir.signature import SIZE_LISTS, TYPE_HINT
-from kernvet.engine.ir.types import UNKNOWN
+from kernvet.engine.ir.types import UNKNOWN, UNKNOWN_TYPE
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.libclang import Cursor, Node
 from kernvet.engine.readers.opencl_c.translation import Translation
@@ -71,6 +71,13 @@ def add_kernel_metadata(functions: Sequence[Function], translation: Translation)
         function.metadata = {**function.metadata, key: entries}
         if key == "reqd_work_group_size":
             function.work_group_size = tuple(n if isinstance(n, int) else UNKNOWN for n in entries)
+
+
+def forget_head(function: Function) -> None:
+    """Make unknown what its attributes and its result are."""
+    function.work_group_size = (UNKNOWN,) * len(function.work_group_size)
+    function.metadata = {key: (None,) * len(each) for key, each in function.metadata.items()}
+    function.results = (UNKNOWN_TYPE,) * len(function.results)
 
 
 def _values(texts: set[tuple[bool, str]], translation: Translation) -> dict[str, int | str]:

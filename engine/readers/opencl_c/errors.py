@@ -1,14 +1,15 @@
-"""clang's errors, and the name or header whose absence each is about.
+"""clang's errors and warnings, and the name or header whose absence an error is about.
 
 libclang gives errors no ids, so they are known by their text.
 """
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from kernvet.engine.readers.opencl_c import libclang as clang
 
-_ERROR_SEVERITY = 3
+_WARNING_SEVERITY, _ERROR_SEVERITY = 2, 3
 _CAUSES = {
     "undefined-name": re.compile(r"(?:unknown type name|use of undeclared identifier) '(\w+)'"),
     "missing-header": re.compile(r"'(.+)' file not found"),
@@ -29,6 +30,12 @@ class Error(NamedTuple):
     location: clang.Location
     cause: str | None = None
     subject: str | None = None
+    is_syntax: bool = False
+
+    @property
+    def is_misread(self) -> bool:
+        """Whether clang took an undefined macro for a name that is being declared."""
+        return bool(self.cause and _MISREAD_DECLARATION.match(self.message))
 
 
 def errors_of(unit: int) -> list[Error]:
@@ -39,12 +46,21 @@ def errors_of(unit: int) -> list[Error]:
     return errors
 
 
+def warnings_of(unit: int) -> Iterator[tuple[str, str, clang.Location]]:
+    """Each with the name of its option, such as `return-type`."""
+    for each in _each(clang.diagnostics(unit)):
+        if clang.severity(each) == _WARNING_SEVERITY:
+            option = clang.diagnostic_option(each, None).removeprefix("-W")
+            yield option, clang.message(each), clang.diagnostic_location(each)
+
+
 def _error(unit: int, diagnostic: int) -> Error:
     message, location = clang.message(diagnostic), clang.diagnostic_location(diagnostic)
     for cause, pattern in _CAUSES.items():
         if match := pattern.match(message):
             return Error(message, location, cause, match[1])
-    return Error(message + _member_at_fault(unit, diagnostic), location)
+    is_syntax = clang.diagnostic_category(diagnostic) == "Parse Issue"
+    return Error(message + _member_at_fault(unit, diagnostic), location, is_syntax=is_syntax)
 
 
 def _member_at_fault(unit: int, error: int) -> str:

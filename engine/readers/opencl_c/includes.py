@@ -28,7 +28,7 @@ def trespass_of(translation: Translation) -> str | None:
 def includes_of(translation: Translation) -> list[str]:
     """Those that were read, and every path at which a new file would change the outcome."""
     own = str(translation.path)
-    paths = set(translation.build.prelude)
+    paths = {path for path in translation.build.prelude if not is_clangs_file(path)}
     wanted: set[tuple[str, str]] = set()
     for error in translation.errors:
         if error.cause == "missing-header" and error.subject:

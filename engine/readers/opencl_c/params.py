@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container
 from functools import cached_property
 
 from kernvet.engine.ir.attributes import abridged
@@ -20,16 +20,23 @@ _SPACE_MACRO = re.compile(rb"#[ \t]*define[ \t]+(\w+)[ \t]+\w*(?i:private|generi
 
 
 class Params:
-    def __init__(self, translation: Translation, types: Types, rejected: Container[int]) -> None:
+    def __init__(
+        self,
+        translation: Translation,
+        types: Types,
+        rejected: Container[int],
+        is_assumed: Callable[[Cursor], bool] = lambda _: False,
+    ) -> None:
         """`rejected` has the locations of errors that are not about an undefined name."""
         self._translation, self._types, self._rejected = translation, types, rejected
+        self._is_assumed = is_assumed
         self._alike: dict[tuple[int, bool], Param] = {}
         self._expansions: dict[tuple[str, str], bool] = {}
 
     def read(self, cursor: Cursor) -> Param:
         type_ = clang.type_of(cursor)
         name, place = clang.name(cursor) or None, self._translation.place_of(cursor)
-        if self._translation.errors and self._is_guess(cursor, type_):
+        if self._is_assumed(cursor) or (self._translation.errors and self._is_guess(cursor, type_)):
             guessed = self._types.guessed(type_)
             return Param(guessed, place, guessed.spelling, name, qualifiers=qualifiers_of(type_))
         is_implied = self._has_implied_space(cursor, type_)

@@ -25,7 +25,7 @@ def read_problems(functions: Sequence[Cursor], declarations: Declarations) -> li
 def _problem(error: Error, functions: Sequence[Cursor], declarations: Declarations) -> Problem:
     place = declarations.translation.place(error.location)
     problem = Problem(abridged(error.message), place, None, None, error.cause, error.subject)
-    if place.line and (cursor := _function_around(error.location, functions)):
+    if place.line and (cursor := function_around(error.location, functions)):
         function = problem.function = declarations.function(cursor)
         if clang.is_before(clang.location(cursor), error.location):
             # What is wrong with a parameter is reported at its name, or in the type before it.
@@ -37,7 +37,7 @@ def _problem(error: Error, functions: Sequence[Cursor], declarations: Declaratio
     return problem
 
 
-def _function_around(location: Location, functions: Sequence[Cursor]) -> Cursor | None:
+def function_around(location: Location, functions: Sequence[Cursor]) -> Cursor | None:
     def starts_later(function: Cursor) -> bool:
         start = clang.start(clang.extent(function))
         return bool(start.encoding and clang.is_before(location, start))

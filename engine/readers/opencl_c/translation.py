@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from ctypes import c_char_p
 from functools import cache
@@ -90,12 +90,13 @@ class Translation:
         compiler: Compiler = ANY_DEVICE,
         all_built_ins: bool = False,
         bodies: bool = True,
+        options: Sequence[bytes] = (),
     ) -> None:
         """`texts` stand in for the files of their names."""
         self.path, self.texts, self.build, self.std = path, texts, build, std
         self.compiler, self.version = compiler, version_of(std)
         self._all_built_ins = all_built_ins
-        words = arguments(build, std, compiler, all_built_ins)
+        words = [*arguments(build, std, compiler, all_built_ins), *options]
         files = [
             clang.UnsavedFile(os.fsencode(name), text, len(text))
             for name, text in {**texts, **OWN_HEADERS}.items()
@@ -135,6 +136,11 @@ class Translation:
         texts = {**self.texts, name: self.texts[name] + b"\n\n" + code.encode()}
         settings = self.build, self.std, self.compiler, self._all_built_ins
         return Translation(self.path, texts, *settings, bodies=False)
+
+    def spell_checked(self) -> "Translation":
+        """For its errors alone: clang suggests names, and goes on as if they were written."""
+        settings = self.build, self.std, self.compiler, self._all_built_ins
+        return Translation(self.path, self.texts, *settings, options=[b"-fspell-checking"])
 
     def header(self, file: int) -> str | None:
         """The absolute path, or `None` for the unit's own file."""

@@ -8,6 +8,7 @@ define:
   rule_of_problem(e): >-
     "device-feature" if e.cause == "missing-feature"
     else "not-audited" if e.cause in ["skipped-kernel", "unsupported-language"]
+    else "assumed-setting" if e.cause in ["assumed-setting", "found-setting"]
     else "pointer-address-space" if e.cause == "newer-version"
     else None if rule_of_text(e) == "kernel-param" and not is_about_signature(e) else rule_of_text(e)
   is_wholly_unread(f): not any(m.file == f for m in modules)
@@ -37,7 +38,18 @@ define:
     and any(m.file == e.file.origin and m.language_version < 200 for m in modules)
   problem_text(e): >-
     f"`{e.subject}` was not found: pass `-I` with its folder" if e.cause == "missing-header"
-    else e.message if e.cause is None
+    else e.message if e.cause is None or e.cause == "unknown-name"
     else f"`{e.subject}` is a built-in of another target than spir64" if e.subject.startswith("__builtin_")
     else f"`{e.subject}` is not defined before OpenCL C 2.0: pass `--std CL2.0`" if needs_later_version(e)
     else f"`{e.subject}` is not defined: pass `-D {e.subject}=...`"
+
+  # Of all readings of a file. Each function that rests on a stand-in repeats it.
+  stand_ins_of(path): >-
+    [e for e in problems if e.cause == "assumed-setting" and e.function is None and e.file.path == path]
+  # A stand-in may hide floats of this width, or choose the branch that has them.
+  is_sure_of_floats(k, bits): >-
+    all(f.is_settled for f in k.reachable) if first_computing_with(k, bits) is None
+    else first_computing_with(k, bits).is_settled or declares_floats(first_computing_with(k, bits), bits)
+  declares_floats(f, bits): >-
+    any(float_bits(v.type.innermost) == bits for v in f.variables if known(v.type))
+    or any(float_bits(p.type.element or p.type) == bits for p in f.params if known(p.type) and known(p.type.element))

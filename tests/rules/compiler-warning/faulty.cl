@@ -1,0 +1,3 @@
+int sign_of(int x) {
+  if (x > 0) return 1;
+}

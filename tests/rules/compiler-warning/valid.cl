@@ -1,0 +1,4 @@
+int sign_of(int x) {
+  if (x > 0) return 1;
+  return 0;
+}
