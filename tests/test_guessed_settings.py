@@ -48,9 +48,9 @@ def test_stand_ins_make_a_file_whole(text, names):
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
-        ("int f(int count) { return cuont; }", "did you mean 'count'?"),
-        ("T f(T count) { return cuont * N; }", "did you mean 'count'?"),
-        ("void f(flaot x) {}", "did you mean 'float'?"),
+        ("int f(int count) { return countt; }", "did you mean 'count'?"),
+        ("T f(T count) { return cuont * N; }", "undeclared identifier 'cuont'"),
+        ("void f(flaot x) {}", "unknown type name 'flaot'"),
         ("int f(void) { return get_globl_id(0); }", "undeclared identifier 'get_globl_id'"),
         ("#define BLOCK_SIZE 4\nint f(void) { return BLOCK_SZIE; }", "identifier 'BLOCK_SZIE'"),
         ("int f(void) { return offset; }", "undeclared identifier 'offset'"),

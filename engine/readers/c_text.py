@@ -22,7 +22,9 @@ _INCLUDE = re.compile(
     rb"|(?:include|define[ \t]+\w+)[ \t]+(\w+)\([ \t]*([\w./-]+\.[a-z]+)[ \t]*\))"
 )
 _WORD = re.compile(rb"\b[A-Za-z_]\w*+")
-_FUNCTION = re.compile(rb"^[\w \t*]{0,200}?(\w++)\s*+\([^;{}]{0,2000}?\)\s*+\{", re.MULTILINE)
+_FUNCTION = re.compile(
+    rb"^[\w \t*]{0,200}?(\w++)\s*+\((?:[^;{}()]|\([^;{}()]*+\))*+\)\s*+\{", re.MULTILINE
+)
 _TYPE_OR_CONSTANT = re.compile(
     rb"typedef\b[^;{}]{1,200}?(\w++)\s*+(?:__attribute__[^;]*+|\[[^;]*+)?;|\}\s*+(\w++)\s*+;"
     rb"|constant\s[\w \t]{1,200}?(\w++)\s*+[=\[]"
@@ -101,7 +103,9 @@ def definitions_in(text: bytes) -> Mapping[str, int]:
 def inclusions_in(text: bytes) -> list[Inclusion]:
     """In every branch. One whose name a macro holds stands at that macro's definition."""
     return [
-        Inclusion(each.start(), os.fsdecode(each[1] or each[3]), each[2] and each[2].decode())
+        Inclusion(
+            each.start(), os.fsdecode(each[1] or each[3]), each[2].decode() if each[2] else None
+        )
         for each in _INCLUDE.finditer(text)
     ]
 

@@ -18,6 +18,8 @@ from kernvet.engine.readers.opencl_c.translation import unwrapped
 from kernvet.engine.rules.ruleset import SourceGroup
 from kernvet.engine.workspace.inputs import content_of
 
+_Part = tuple[Path, list[Path], list[tuple[str, str]]]
+
 _SOURCE = re.compile(r"(CLI_[0-9A-F_]+_)source\.cl")
 _DEFINE = re.compile(
     rf"^[ \t]*#[ \t]*define[ \t]+({MACRO_HEAD.pattern})[ \t]*(.*[^\\\s]|)\s*?$", re.MULTILINE
@@ -45,7 +47,7 @@ def dumped_settings(
     found: dict[str, SourceGroup] = {}
     for dump in dumps:
         builds = [_build(words, root) for words in _options_of(dump)] or [_build([], root)]
-        parts = [(dump, [], [])] if dump in files else []
+        parts: list[_Part] = [(dump, [], [])] if dump in files else []
         for path, before, macros in [*parts, *_parts(_text(dump), texts)]:
             name, prelude = project_path(path, root), tuple(project_path(p, root) for p in before)
             group = found.get(name) or replace(builds[0], prelude=prelude, defines=())
@@ -60,9 +62,7 @@ def _text(path: Path) -> str:
     return data.decode(errors="replace").replace("\r\n", "\n").replace("\0", " ").strip()
 
 
-def _parts(
-    program: str, texts: Mapping[Path, str]
-) -> Iterator[tuple[Path, list[Path], list[tuple[str, str]]]]:
+def _parts(program: str, texts: Mapping[Path, str]) -> Iterator[_Part]:
     """The files that it holds, each with those before it and the macros written between them."""
     bodies = {path: _after_comments(text) for path, text in texts.items()}
     starts = {path: program.find(body) for path, body in bodies.items() if body}

@@ -48,7 +48,10 @@ def _guessed(session: Session) -> dict[str, SourceGroup]:
         group = found[path]
         if cause == "found-setting":
             place = posixpath.normpath(posixpath.join(posixpath.dirname(path), subject))
-            found[path] = replace(group, **{message: (*getattr(group, message), place)})
+            if message == "include":
+                found[path] = replace(group, include=(*group.include, place))
+            else:
+                found[path] = replace(group, prelude=(*group.prelude, place))
         elif macros := _DEFINE.findall(message):
             defines = sorted(dict([*(group.defines or [()])[0], *macros]).items())
             assumed = sorted({*group.assumed, subject})

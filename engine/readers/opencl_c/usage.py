@@ -20,6 +20,7 @@ from kernvet.engine.readers.opencl_c.translation import Translation
 _DECLARATORS = rb"(?:[\s*]|\b(?:const|(?:__)?restrict(?:__)?)\b)++(\w[^;(){}]*+)"
 _NEXT_DECLARATOR = re.compile(rb",[\s*]*+(\w++)(?=\s*+(?:[,=\[]|\Z))")
 _ENDS_IN_TYPE = re.compile(rb"^[^#]*\b(?!(?:return|else|case|sizeof)\b)[^\W\d]\w*\Z")
+_OPENS_CAST = re.compile(rb"(?:[=,(?:*/+-]|return)\s*\(\Z")
 _SHORTEST_TYPO = 4
 
 
@@ -47,14 +48,15 @@ class Usage:
 
     def is_type(self, name: str) -> bool:
         """It declares something, or is the type of a cast."""
+        declarations = self.after(name, rb"[ \t]++([^\W\d]\w*)")
         casts = self.after(name, rb"\s*+\)[ \t]*+[\w(]")
-        pointers = self.after(name, rb"\s*+\*\s*+(?:\)|\w++\s*+=[^=])")
         return (
             any(
-                use[1].decode() not in KEYWORDS for use in self.after(name, rb"[ \t]++([^\W\d]\w*)")
+                use[1].decode() not in KEYWORDS and not self.before(use).endswith(b"define")
+                for use in declarations
             )
-            or any(re.search(rb"[=,(?:*/+-]\s*\($|return\s*\($", self.before(use)) for use in casts)
-            or any(pointers)
+            or any(_OPENS_CAST.search(self.before(use)) for use in casts)
+            or any(self.after(name, rb"\s*+\*\s*+(?:\)|\w++\s*+=[^=])"))
         )
 
     def is_specifier(self, name: str) -> bool:
