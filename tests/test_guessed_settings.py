@@ -50,6 +50,7 @@ def test_stand_ins_make_a_file_whole(text, names):
     [
         ("int f(int count) { return countt; }", "did you mean 'count'?"),
         ("T f(T count) { return cuont * N; }", "undeclared identifier 'cuont'"),
+        ("void f(void) { oops oops; }", "undeclared identifier 'oops'"),
         ("void f(flaot x) {}", "unknown type name 'flaot'"),
         ("int f(void) { return get_globl_id(0); }", "undeclared identifier 'get_globl_id'"),
         ("#define BLOCK_SIZE 4\nint f(void) { return BLOCK_SZIE; }", "identifier 'BLOCK_SZIE'"),
@@ -148,8 +149,8 @@ def test_nothing_is_looked_for_without_need_or_outside_the_project(monkeypatch):
     Path("project/link.cl").symlink_to("../secret.cl")
     monkeypatch.chdir("project")
     assert read("kernel void k(void) {}").consulted == []
-    unit = read('#include "a.h"\nint f(void) { return N; }')
-    assert causes(unit) == {("missing-header", "a.h"), ("assumed-setting", "N")}
+    assert causes(read('#include "a.h"')) == {("missing-header", "a.h")}
+    assert causes(read("int f(void) { return N; }")) == {("assumed-setting", "N")}
 
 
 def test_a_warm_audit_sees_neighbours_come_change_and_go():

@@ -95,7 +95,7 @@ def test_settings_that_look_like_options_are_only_values(tmp_path):
         ' defines: {A: "1 -DREAL=int", B: "1\\n#define REAL int"}}'
     )
     write("@options", "// -DREAL=int")
-    [finding] = kernvet.audit(tmp_path).findings
+    [finding] = kernvet.audit(tmp_path, select="assumed-setting").findings
     assert "stand-ins for REAL" in finding.message
 
 

@@ -96,9 +96,8 @@ def _with_advice(translation: Translation, usage: Usage) -> list[Error]:
     mistakes = {
         name
         for name, errors in stand_ins.undefined_names(translation.errors).items()
-        if usage.is_misspelt(name, stand_ins.is_type(name, errors, usage))
+        if stand_ins.is_mistake(name, errors, usage)
         or stand_ins.is_like_variable(name, errors, usage)
-        or (usage.is_defined(name) and not errors[0].is_misread)
     }
     if not mistakes:
         return translation.errors

@@ -100,6 +100,9 @@ class Settling:
     def _steps(self) -> Iterator[_Step]:
         yield from self._missing_headers()
         yield from self._unfollowed_headers()
+        # A header that is still missing may define any name.
+        if any(error.cause == "missing-header" for error in self._best.errors):
+            return
         yield from self._demanded_macros()
         yield from self._neighbours()
         yield from self._skipped_definitions()

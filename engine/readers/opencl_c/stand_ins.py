@@ -98,11 +98,19 @@ def _may_follow(name: str, found: Mapping[str, StandIn], usage: Usage) -> bool:
     )
 
 
+def is_mistake(name: str, errors: Sequence[Error], usage: Usage) -> bool:
+    """No setting would mend it: it is misspelt, used too early, doubled, or starts a string."""
+    return (
+        usage.is_misspelt(name, is_type(name, errors, usage))
+        or (usage.is_defined(name) and not errors[0].is_misread)
+        or any(usage.after(name, rb'(?:"|[ \t]+%s\b)' % name.encode()))
+    )
+
+
 def _proposal(name: str, errors: Sequence[Error], usage: Usage, index: int) -> list[StandIn]:
-    as_type = is_type(name, errors, usage)
-    if usage.is_defined(name) or usage.is_misspelt(name, as_type) or any(usage.after(name, b'"')):
+    if is_mistake(name, errors, usage):
         return []
-    if as_type:
+    if is_type(name, errors, usage):
         return _specifier(name, usage) if usage.is_specifier(name) else [_type(name, usage)]
     if errors[0].is_misread:
         return _attribute(name, usage)
