@@ -1,3 +1,3 @@
 kernel void fill(global int *out) {
-  out[0] = START;
+  out[0] = START; // kernvet-expect: assumed-setting
 }
