@@ -408,9 +408,10 @@ def query(
 @click.argument("folder", type=PATH, default=".")
 @click.option("--force", is_flag=True, help="Replace the folder's kernvet.yaml.")
 @reads_kernels
-def init(folder: Path, force: bool, **options: Unpack[OptionKeywords]) -> None:
+@click.option("--dumps", metavar="FOLDER", help="Import what the OpenCL Intercept Layer dumped.")
+def init(folder: Path, force: bool, dumps: str | None, **options: Unpack[OptionKeywords]) -> None:
     """Audit a folder once, and write a first kernvet.yaml for it."""
-    written = kernvet.init(folder, force=force, **options)
+    written = kernvet.init(folder, force=force, dumps=dumps, **options)
     note(f"Wrote {folder / written.name}.")
 
 

@@ -180,6 +180,29 @@ mappings:
     ^sampler type cannot be used with the __local and __global: pointer-address-space
     ^global sampler requires a const or constant address space: pointer-address-space
 
+  # The warnings of clang that mean a fault, by their option. `warnings` has the others too.
+  clang_warning:
+    array-bounds: true
+    division-by-zero: true
+    empty-body: true
+    excess-initializers: true
+    format: true
+    format-insufficient-args: true
+    incompatible-pointer-types: true
+    int-conversion: true
+    integer-overflow: true
+    parentheses: true
+    return-stack-address: true
+    return-type: true
+    shift-count-negative: true
+    sizeof-array-argument: true
+    sizeof-pointer-div: true
+    tautological-bitwise-compare: true
+    tautological-overlap-compare: true
+    uninitialized: true
+    unsequenced: true
+    unused-comparison: true
+
   # Argument metadata: the number of each space, and OpenCL C's names for other formats' types.
   arg_space_number: {global: 1, constant: 2, local: 3, generic: 4}
   opencl_integer: {8: char, 16: short, 32: int, 64: long}
@@ -266,6 +289,23 @@ rules:
         require: is_read_elsewhere(e)
         message: "the kernel {e.subject} was not audited: it stands under {e.message}"
         help: Add a set of `defines` under `sources` in kernvet.yaml, or pass -D, -U or --profile.
+
+  assumed-setting:
+    severity: note
+    for: e in problems
+    where: e.cause == "assumed-setting" and e.function is None
+    require: e != next(stand_ins_of(e.file.path))
+    message: >-
+      this file was read with stand-ins for {join({s.subject for s in stand_ins_of(e.file.path)})},
+      so whatever rests on them is undecided
+    help: Give the host's values with -D, or under `sources` in kernvet.yaml. `kernvet init` starts one.
+
+  compiler-warning:
+    severity: warning
+    for: w in warnings
+    require: not clang_warning[w.option]
+    message: "{w.message} (-W{w.option})"
+    help: Mend the code, or set this option to false in the mapping `clang_warning`.
 
   unmapped-memory-space:
     for: m in modules, o in m.ops
@@ -608,10 +648,10 @@ rules:
     where: >-
       d.extensions is not None and float_extension[bits] not in d.extensions
       and not fails_for_lack_of(k.file.origin, d, float_extension[bits])
-    require: first_computing_with(k, bits) is None
+    require: is_sure_of_floats(k, bits) == (first_computing_with(k, bits) is None)
     message: >-
-      the kernel {k} computes with {bits}-bit floats
-      (in {chain(k, first_computing_with(k, bits))}), but {d} lacks {float_extension[bits]}
+      the kernel {k} computes with {bits}-bit floats{f" (in {chain(k, first_computing_with(k, bits))})"
+      if first_computing_with(k, bits) else ""}, but {d} lacks {float_extension[bits]}
     help: Compute with float. In OpenCL C, a literal such as 0.5 is a double unless it ends in f.
     cases:
       floats:

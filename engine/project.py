@@ -82,6 +82,8 @@ class Project:
     root: Path
     """Where `file.path` and the patterns of the rules file start."""
     database: str | Path
+    may_guess: bool = True
+    """Whether missing build settings are looked for, and stood in for."""
 
     def notify(self, message: str) -> None:
         if self.options.notify:

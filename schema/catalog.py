@@ -167,7 +167,12 @@ _FUNCTION_FIELDS = {
     "variadic": Field(BOOL, "Whether it takes more arguments than it declares.", "is_variadic"),
     "calling_convention": Field(optional(TEXT), "In LLVM's words, such as `spir_kernel`."),
     "execution_model": Field(optional(word("execution model")), "Of a SPIR-V entry point."),
-    "work_group_size": Field(_NUMBERS, "The required size, or empty.", "work_group_size_id"),
+    "work_group_size": Field(
+        _NUMBERS,
+        "The required size, or empty.",
+        "work_group_size_id",
+        unknown_when="a required size rests on an undefined name, so define that",
+    ),
     "metadata": _metadata(_words(), "list_id", "The lists as declared, whatever their lengths."),
     "metadata_kinds": _metadata(TEXT, "kind", "Of each list: `int`, `text`, `mixed` or `empty`."),
     "variables": _children("variable", "variables", "function_id", "Those that it declares."),
@@ -191,6 +196,11 @@ _FUNCTION_FIELDS = {
     ),
     "successor": Field(
         optional(_FUNCTION), "In a diff, this kernel in the new tree.", definition="next_kernel"
+    ),
+    "is_settled": Field(
+        uncertain(BOOL),
+        "True, or unknown if its text rests on a stand-in.",
+        unknown_when="the code rests on a stand-in, so define what `assumed-setting` lists",
     ),
     "in_cycle": Field(BOOL, "Whether it can call itself.", definition="in_cycle"),
     **_PLACE,
@@ -415,10 +425,18 @@ _PROBLEM = {
     "cause": Field(
         optional(word("cause")),
         "`undefined-name`, `missing-header`, `missing-feature`, `newer-version`, `skipped-kernel`, "
+        "`assumed-setting`, `found-setting`, `unknown-name`, "
         "`lost-instructions` or `unsupported-language`.",
     ),
     "subject": Field(optional(TEXT), "That name, header, feature, version, kernel or language."),
     "device": Field(optional(TEXT), "The profile under which it arises."),
+    **_PLACE,
+}
+
+_WARNING = {
+    "option": Field(TEXT, "clang's name for it, such as `return-type`.", "option_name"),
+    "message": Field(TEXT, "In clang's words."),
+    "function": _IN_FUNCTION,
     **_PLACE,
 }
 
@@ -479,6 +497,7 @@ ROWS: Final = {
         "type",
     ),
     "problem": Row("problems", "A part of a file that could not be read.", _PROBLEM, "message"),
+    "warning": Row("warnings", "A warning of the compiler.", _WARNING, "message"),
     "requirement": Row("requirements", "A use that needs a capability.", _REQUIREMENT, "what"),
     "directive": Row("directives", "A comment that speaks to kernvet.", _DIRECTIVE, "text"),
     "device": Row("devices", "A device profile.", _DEVICE, "name"),
@@ -496,6 +515,7 @@ COLLECTIONS: Final = {
     "launches": Collection("launch", "All launches."),
     "ops": Collection("op", "All ops."),
     "problems": Collection("problem", "What the readers could not read."),
+    "warnings": Collection("warning", "What clang warns of."),
     "requirements": Collection("requirement", "What SPIR-V modules use that needs a capability."),
     "directives": Collection("directive", "Comments that speak to kernvet."),
     "devices": Collection("device", "The device profiles."),

@@ -146,7 +146,7 @@ def test_every_format_says_what_was_left_out(format_):
 
 def test_a_file_that_was_not_read_was_not_read_in_part():
     Path("wide.cl").write_text("kernel void k() {}", encoding="utf-16")
-    write("part.cl", "kernel void k(global REAL *p) {}")
+    write("part.cl", "kernel void k(GLOBAL float *p) {}")
     report = kernvet.audit(".", select="incomplete-read")
     assert (report.partial_files, report.unread_files) == (1, 1)
     assert ["in part" in finding.message for finding in report.findings] == [True, False]

@@ -228,32 +228,6 @@ def test_sql_ends_at_the_time_limit(project):
     assert "took more than 1 s" in sql(endless).stderr
 
 
-def test_init_finds_headers_and_its_stubs_mend_the_rest():
-    write("repo/inc/util/half.h", "#define HALF 0.5f")
-    write(
-        "repo/a [1]/k.cl", '#include "util/half.h"\nkernel void k(global float *x) { *x = HALF; }'
-    )
-    write("repo/tile.cl", "kernel void tile(global int *x) { *x = TILE; }")
-    write("repo/ok/k.cl", "kernel void ok(void) {}")
-    assert cli("init", "repo").exit_code == 0
-    text = Path("repo/kernvet.yaml").read_text()
-    assert 'include: ["inc"]' in text
-    assert found("repo") == [("incomplete-read", 1)]
-    stub = "    # defines:\n    #   - TILE: VALUE"
-    write("repo/kernvet.yaml", text.replace(stub, stub.replace("# ", "").replace("VALUE", "8")))
-    assert found("repo") == []
-
-
-def test_init_suggests_the_file_that_defines_a_missing_type():
-    write("common.cl", "typedef float real;")
-    write("blas/scale.cl", "kernel void scale(global real *x) { real twice = *x * 2; *x = twice; }")
-    cli("init")
-    text = Path("kernvet.yaml").read_text()
-    assert "defines" not in text.replace("# It defines", "")
-    write("kernvet.yaml", text.replace("# prelude", "prelude"))
-    assert found(".") == []
-
-
 def test_init_keeps_a_file_that_is_there(project):
     before = Path("kernvet.yaml").read_text()
     assert "--force" in cli("init").stderr

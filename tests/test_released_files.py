@@ -28,7 +28,8 @@ def gate():
 
 
 def test_its_rule_files_give_what_they_gave():
-    report = kernvet.audit(".", select=[*RULES, "struct-layout"])
+    # A name that is stated to be undefined gets no stand-in.
+    report = kernvet.audit(".", select=[*RULES, "struct-layout"], undefine="REAL")
     assert sorted((f.path, f.rule) for f in report.findings) == sorted(
         (entry["path"], entry["rule"]) for entry in ACCEPTED
     )
@@ -37,7 +38,8 @@ def test_its_rule_files_give_what_they_gave():
 
 def test_its_baseline_matches_and_says_what_it_cannot_know():
     assert gate() == []
-    assert "unset.cl (a baseline of version 1" in cli("audit", "--baseline", BASELINE).stdout
+    result = cli("audit", "--baseline", BASELINE, "-U", "REAL")
+    assert "unset.cl (a baseline of version 1" in result.stdout
 
 
 def test_its_baseline_outlasts_rewording_and_excuses_no_other_fault():

@@ -88,11 +88,20 @@ def table(
     return answer(locate(paths, Options(**options)), expression, sql)
 
 
-def init(folder: PathLike = ".", *, force: bool = False, **options: Unpack[OptionKeywords]) -> Path:
-    """Audit a folder once, and write a first `kernvet.yaml` for it."""
+def init(
+    folder: PathLike = ".",
+    *,
+    force: bool = False,
+    dumps: PathLike | None = None,
+    **options: Unpack[OptionKeywords],
+) -> Path:
+    """Audit a folder once, and write a first `kernvet.yaml` for it.
+
+    `dumps` is a folder of programs and options that the OpenCL Intercept Layer has written.
+    """
     from kernvet.engine.commands.init import write_starter
 
-    return write_starter(Path(folder), Options(**options), force)
+    return write_starter(Path(folder), Options(**options), force, Path(dumps) if dumps else None)
 
 
 def check_output(

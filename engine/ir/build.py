@@ -50,6 +50,10 @@ class Build:
     refusal: str | None = None
     """Why the file must not be read at all."""
     launches: tuple[LaunchSize, ...] = ()
+    may_guess: bool = False
+    """Whether the reader may look for the headers and the names that are still missing."""
+    assumed: tuple[str, ...] = ()
+    """Those of `defines` whose values are only stand-ins."""
 
 
 NO_SETTINGS: Final = Build()

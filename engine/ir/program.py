@@ -78,6 +78,13 @@ class Function:
     """Lists as declared. `None` is an entry that is neither an integer nor a string."""
     globals: "list[Variable]" = field(default_factory=list)
     body: "Region" = ()
+    stand_ins: tuple[str, ...] = ()
+    """The undefined names on whose assumed meaning its text rests."""
+
+    @property
+    def is_settled(self) -> bool | None:
+        """`None` is unknown."""
+        return None if self.stand_ins else True
 
     @property
     def result(self) -> Type | None:
@@ -187,6 +194,15 @@ class Problem:
 
 
 @dataclass(slots=True, eq=False)
+class CompilerWarning:
+    option: str
+    """The compiler's name for it, without `-W`."""
+    message: str
+    place: Place
+    function: Function | None = None
+
+
+@dataclass(slots=True, eq=False)
 class Requirement:
     """A use of something that the SPIR-V grammar enables only under certain capabilities."""
 
@@ -239,3 +255,6 @@ class Unit:
     named_types: list[Type] = field(default_factory=list)
     """Those that the file gives a name, whether or not it uses them."""
     bodies: Bodies | None = None
+    warnings: list[CompilerWarning] = field(default_factory=list)
+    consulted: list[str] = field(default_factory=list)
+    """The files, and the folders with a `/`, that were searched for missing settings."""

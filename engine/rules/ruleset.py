@@ -69,6 +69,7 @@ class SourceGroup:
     std: tuple[str, ...] = ()
     defines: tuple[tuple[tuple[str, str], ...], ...] = ()
     undefine: tuple[str, ...] = ()
+    assumed: tuple[str, ...] = ()
     span: Span | None = None
 
 

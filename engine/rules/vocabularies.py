@@ -20,7 +20,8 @@ _OWN: dict[str, Collection[str]] = {
     "access": ("read_only", "write_only", "read_write"),
     "cause": (
         "undefined-name missing-header missing-feature newer-version skipped-kernel "
-        "lost-instructions unsupported-language"
+        "lost-instructions unsupported-language "
+        "assumed-setting found-setting unknown-name"
     ).split(),
     "dimension": ("x", "y", "z"),
     "environment": ("target_env", "requires"),

@@ -13,7 +13,8 @@ from kernvet.engine.ir.types import Type
 from kernvet.engine.paths import printable, project_path
 from kernvet.engine.store.columns import Columns
 
-_LISTED = "modules functions variables calls launches problems requirements directives".split()
+_LISTED = """modules functions variables calls launches problems requirements directives
+    warnings""".split()
 """The tables whose rows are the list of that name in a `Unit`."""
 
 

@@ -132,7 +132,7 @@ def _unit_and_headers(input_: Input, content: Content) -> tuple[Unit, dict[str, 
     for _ in range(_ATTEMPTS):
         settled = time.time() - _CLOCK_SLACK_SECONDS
         unit = _unit(content, input_.path, input_.format, input_.build)
-        after = {path: header_digest(path) for path in sorted(unit.includes)}
+        after = {path: header_digest(path) for path in sorted(unit.includes + unit.consulted)}
         if all(before.get(path) == now or _changed(path) < settled for path, now in after.items()):
             return unit, after
         before = after

@@ -11,6 +11,7 @@ from kernvet.engine import limits
 from kernvet.engine.hashing import digest, reader_version
 from kernvet.engine.ir.build import Build
 from kernvet.engine.paths import project_path
+from kernvet.engine.readers.neighbours import listing
 from kernvet.engine.trust import NOT_SOURCE, is_source
 
 Content = bytes | str
@@ -59,6 +60,8 @@ def content_of(path: Path | str) -> Content:
 
 def header_digest(path: str) -> str:
     """Also of one that is missing, since its arrival would change the unit."""
+    if path.endswith("/"):
+        return digest(listing(path))
     return _hashed(content_of(os.path.realpath(path)))
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.hashing import number
-from kernvet.engine.paths import shown_path
+from kernvet.engine.paths import project_path, shown_path
 from kernvet.engine.project import Project
 from kernvet.engine.readers import unsupported
 from kernvet.engine.rules.ruleset import RuleSet
@@ -20,6 +20,7 @@ from kernvet.engine.store.database import Database
 from kernvet.engine.store.driver import Row
 from kernvet.engine.store.garbage import collect
 from kernvet.engine.store.units import StoredUnit
+from kernvet.engine.workspace import parts
 from kernvet.engine.workspace.builds import Builds
 from kernvet.engine.workspace.discovery import Survey, nothing_found, survey
 from kernvet.engine.workspace.executors import Lost
@@ -192,8 +193,13 @@ def _inputs(
 ) -> tuple[Survey, list[Input]]:
     found = survey(project.paths, project.root, ruleset.exclude)
     builds = Builds(project, ruleset.sources, ruleset.devices, side)
+    by_path = {path: builds.of(path, format_) for path, format_ in found.files.items()}
+    sources = {path: some for path, some in by_path.items() if found.files[path] == "opencl-c"}
+    for path in parts.parts_among(sources, project.paths):
+        found.skipped[parts.REASON].add(project_path(path, project.root))
+        del by_path[path]
     return found, [
-        Input(path, project.root, format_, build, side == "old")
-        for path, format_ in found.files.items()
-        for build in dict.fromkeys(builds.of(path, format_))
+        Input(path, project.root, found.files[path], build, side == "old")
+        for path, some in by_path.items()
+        for build in dict.fromkeys(some)
     ]

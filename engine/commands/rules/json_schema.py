@@ -56,6 +56,7 @@ _SOURCES = {
     "std": _some({"enum": list(STANDARDS)}, "Versions of OpenCL C. A file is read under each."),
     "defines": _some({"type": "object"}, "Sets of macros. A file is read under each."),
     "undefine": _some(_TEXT, "Macros that these files are read without."),
+    "assumed": _some(_TEXT, "Those of `defines` whose values are only stand-ins."),
 }
 _PROFILE: dict[str, Schema] = {
     "name": _text("What findings call the device."),

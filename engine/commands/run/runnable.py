@@ -68,7 +68,7 @@ def audited(project: Project, device: str | None) -> Runnable:
         default_target="opencl",
         forced_target="opencl",
     )
-    with open_session(project, plans, request) as session:
+    with open_session(replace(project, may_guess=False), plans, request) as session:
         refuse_errors(session, f"run {shown_path(path)}")
         file: Runnable = session.snapshot.visited[0]
     if file.format not in ("mlir", "spirv", "opencl-c"):

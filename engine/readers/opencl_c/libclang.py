@@ -126,6 +126,8 @@ diagnostic = _bind("getDiagnosticInSet", c_void_p, c_void_p, c_uint)
 severity = _bind("getDiagnosticSeverity", c_int, c_void_p)
 message = _bind_text("getDiagnosticSpelling", c_void_p)
 diagnostic_location = _bind("getDiagnosticLocation", Location, c_void_p)
+diagnostic_option = _bind_text("getDiagnosticOption", c_void_p, c_void_p)
+diagnostic_category = _bind_text("getDiagnosticCategoryText", c_void_p)
 notes = _bind("getChildDiagnostics", c_void_p, c_void_p)
 cursor_at = _bind("getCursor", Cursor, c_void_p, Location)
 
@@ -183,6 +185,7 @@ _visit_with_parents = _bind("visitChildren", c_uint, Cursor, _ParentVisitor, c_v
 _visit_fields = _bind("Type_visitFields", c_uint, ClangType, _Visitor, c_void_p)
 _visit_inclusions = _bind("getInclusions", None, c_void_p, _InclusionVisitor, c_void_p)
 _file_location = _bind("getFileLocation", None, Location, *[c_void_p] * 4)
+_expansion_location = _bind("getExpansionLocation", None, Location, *[c_void_p] * 4)
 _spelling_location = _bind("getSpellingLocation", None, Location, *[c_void_p] * 4)
 _file_contents = _bind("getFileContents", c_void_p, c_void_p, c_void_p, c_void_p)
 _evaluate = _bind("Cursor_Evaluate", c_void_p, Cursor)
@@ -264,6 +267,13 @@ def position(where: Location) -> tuple[int | None, int, int]:
     file, line, column = c_void_p(), c_uint(), c_uint()
     _file_location(where, byref(file), byref(line), byref(column), None)
     return file.value, line.value, column.value
+
+
+def expansion(where: Location) -> tuple[int | None, int]:
+    """The file and offset. In a macro, those at which its outermost use starts."""
+    file, offset = c_void_p(), c_uint()
+    _expansion_location(where, byref(file), None, None, byref(offset))
+    return file.value, offset.value
 
 
 def offsets(where: Location) -> Iterator[tuple[int, int]]:
