@@ -67,6 +67,17 @@ def _create_tables() -> None:
     op.create_table(
         "operand_variation", _key("id"), sa.Column("varies_with_id", NUMBER, nullable=False)
     )
+    op.create_table(
+        "warnings",
+        _key("id"),
+        sa.Column("option_name", TEXT, nullable=False),
+        sa.Column("message", TEXT, nullable=False),
+        sa.Column("function_id", NUMBER),
+        sa.Column("file_id", NUMBER, nullable=False),
+        sa.Column("line", NUMBER),
+        sa.Column("col", NUMBER),
+        sa.Column("label", TEXT),
+    )
 
 
 def _add_columns() -> None:
@@ -78,6 +89,7 @@ def _add_columns() -> None:
         "files", sa.Column("other_devices_id", NUMBER, nullable=False, server_default="0")
     )
     op.add_column("functions", sa.Column("occurrence", NUMBER, nullable=False, server_default="0"))
+    op.add_column("functions", sa.Column("is_settled", sa.Boolean))
     op.add_column("ops", sa.Column("end_line", NUMBER))
     op.add_column("ops", sa.Column("end_col", NUMBER))
     op.add_column("problems", sa.Column("device", TEXT))
