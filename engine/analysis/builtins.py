@@ -48,9 +48,41 @@ class Builtin:
     def writes(self) -> tuple[int, ...]:
         return self._entry("builtin_writes") or ()
 
+    @cached_property
+    def query(self) -> str | None:
+        return self._word("builtin_query")
+
+    @cached_property
+    def formula(self) -> str | None:
+        return self._word("builtin_formula")
+
+    @cached_property
+    def group_step(self) -> str | None:
+        return self._word("builtin_group_step") if self.kind == "collective" else None
+
+    @cached_property
+    def vector_access(self) -> str | None:
+        return self._word("builtin_vector_access")
+
+    @cached_property
+    def fence_flags(self) -> Mapping[str, int]:
+        return self._entry("builtin_fence_flags") or {}
+
+    @cached_property
+    def is_of_subgroup(self) -> bool:
+        return bool(self._entry("builtin_is_of_subgroup"))
+
+    @cached_property
+    def is_extent(self) -> bool:
+        return bool(self._entry("builtin_is_extent"))
+
     @property
     def has_known_effects(self) -> bool:
         return bool(self.is_hint or self.reads or self.writes)
+
+    def _word(self, mapping: str) -> str | None:
+        entry = self._entry(mapping)
+        return None if entry is None else str(entry)
 
     def _entry(self, mapping: str) -> Any:
         """The last key that matches wins, so that a rules file can override any."""

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Any, Final, TypeAlias
+from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
 from kernvet.engine.analysis import graphs, integers, memory
 from kernvet.engine.analysis.builtins import KINDS, Builtins
@@ -14,8 +15,12 @@ from kernvet.engine.analysis.ssa import Ssa
 from kernvet.engine.analysis.uniformity import Uniformity
 from kernvet.engine.analysis.unsure import UNSURE, Unsure
 from kernvet.engine.ir.body import BasicBlock, Body, Instruction, Opcode
+from kernvet.engine.ir.build import LaunchSize
 from kernvet.engine.ir.program import Extent, Function, Launch, Op, Param, Unit, Variable
 from kernvet.engine.ir.types import Type
+
+if TYPE_CHECKING:
+    from kernvet.engine.analysis.search.witnesses import Search
 
 Operand: TypeAlias = tuple[Op, int]
 
@@ -58,7 +63,7 @@ class Analysis:
     """Nothing is computed before it is asked for, and then only for the functions concerned."""
 
     def __init__(self, unit: Unit, mappings: Mapping[str, Any]) -> None:
-        self._unit, self._builtins = unit, Builtins(mappings)
+        self._unit, self._mappings, self._builtins = unit, mappings, Builtins(mappings)
         self._graph = CallGraph(unit, self._builtins)
         self._effects = Effects(self._graph)
         self._uniformity = Uniformity(self._graph, self._effects)
@@ -162,6 +167,44 @@ class Analysis:
 
     def _extent(self, extent: Extent) -> int | None:
         return self.constant(*extent) if isinstance(extent, tuple) else extent
+
+    def searches(self, stated: Sequence[LaunchSize]) -> "list[Search]":
+        """One for each kernel, under the unit's own launches and those that are stated for it."""
+        kernels = list(filter(self._is_searched, self._unit.functions))
+        if not kernels:
+            return []
+        from kernvet.engine.analysis.search import Searcher
+
+        launches: dict[Function | None, list[LaunchSize]] = defaultdict(list)
+        for launch in self._unit.launches:
+            launches[launch.kernel].append(self._size_of(launch))
+        for kernel in kernels:
+            launches[kernel] += [size for size in stated if fnmatchcase(kernel.name, size.kernel)]
+        searcher = Searcher(self._graph, self._uniformity)
+        return [searcher.search(kernel, launches[kernel]) for kernel in kernels]
+
+    def _is_searched(self, function: Function) -> bool:
+        mappings = self._mappings
+        if not function.has_body or not self._unit.bodies:
+            return False
+        if function.execution_model:
+            return function.execution_model in mappings["kernel_models_with_groups"]
+        return bool(
+            mappings["kernel_op"].get(function.op)
+            or mappings["kernel_convention"].get(function.calling_convention)
+            or any(map(mappings["kernel_attribute"].get, function.attrs))
+        )
+
+    def _size_of(self, launch: Launch) -> LaunchSize:
+        """The arguments are the last operands of the op that gives the sizes."""
+        scalars = []
+        if isinstance(extent := launch.grid[0], tuple):
+            op = extent[0]
+            first = len(op.operand_types) - len(launch.args)
+            if op.operand_types[first:] == launch.args:
+                scalars = [self.constant(op, first + n) for n in range(len(launch.args))]
+        known = tuple((n, value) for n, value in enumerate(scalars) if value is not None)
+        return LaunchSize(launch.reference, self.block(launch), self.grid(launch), scalars=known)
 
     def is_read(self, param: Param) -> bool | Unsure:
         return self._has_use(param, Use.READ)

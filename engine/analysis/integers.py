@@ -65,6 +65,8 @@ _DIVISIONS: Final = frozenset({Opcode.SDIV, Opcode.UDIV, Opcode.SREM, Opcode.URE
 _SHIFTS: Final = frozenset({Opcode.SHL, Opcode.LSHR, Opcode.ASHR})
 _CONVERSIONS: Final = frozenset({Opcode.ZEXT, Opcode.SEXT, Opcode.TRUNC, Opcode.CAST})
 
+TOTAL: Final = {op: f for op, f in _UNSIGNED.items() if op not in _DIVISIONS | _SHIFTS}
+"""Those that are defined for all bits. Their results have yet to be wrapped."""
 OPCODES: Final = frozenset({*_UNSIGNED, *_SIGNED, *_CONVERSIONS, Opcode.COMPARE})
 """Those that `evaluate` knows."""
 

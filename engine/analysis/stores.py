@@ -31,7 +31,7 @@ def pieces(writer: Instruction, constants: Constants) -> Iterator[Piece]:
     is_split = 0 < value.type.size <= LARGEST_SPLIT and not is_shared(destination.type)
     while pending:
         start, value = pending.pop()
-        offsets = _offsets_of_parts(value.type) if is_split else []
+        offsets = offsets_of_parts(value.type) if is_split else []
         if offsets and value.opcode is Opcode.COMPOSE and len(offsets) == len(value.args):
             pending += zip([start + offset for offset in offsets], value.args, strict=True)
         elif offsets and value.opcode is Opcode.LOAD:
@@ -48,7 +48,7 @@ def _copied(source: Instruction, start: int, size: int) -> list[Piece]:
     return [Piece(span.moved(start), source, span) for span in spans]
 
 
-def _offsets_of_parts(whole: Type) -> list[int]:
+def offsets_of_parts(whole: Type) -> list[int]:
     if whole.kind == "struct":
         offsets = [member.offset for member in whole.members]
         return [] if UNKNOWN in offsets else offsets

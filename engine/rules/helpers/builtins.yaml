@@ -11,7 +11,7 @@ mappings:
     'llvm\.(nvvm\.read\.ptx\.sreg\.(tid|laneid)|(amdgcn|r600)\.workitem\.id|spv\.(flattened\.)?thread\.id.*)': work_item_id
     'gpu\.(thread|global|lane)_id': work_item_id
     '(work|sub)_group_.*|intel_sub_group_.*|(Op|__spirv_)(Group|Subgroup).*|async_work_group_.*|wait_group_events': collective
-    'llvm\.(nvvm\.(shfl|vote|match|redux)|amdgcn\.(ballot|read(first)?lane|ds\.b?permute)|spv\.wave).*': collective
+    'llvm\.(nvvm\.(shfl|vote|match|redux)|amdgcn\.(ballot|read(first)?lane|ds\.b?permute|wave\.barrier)|nvvm\.bar\.warp\.sync|spv\.wave).*': collective
     'gpu\.(all_reduce|shuffle|rotate|subgroup_(reduce|broadcast))': collective
     'atom(ic)?_.*|(Op|__spirv_)Atomic.*|atomicrmw|cmpxchg|(load|store) atomic': atomic
     'llvm\.(nvvm\.atomic|amdgcn\..*atomic).*|memref\.(generic_)?atomic_rmw': atomic
@@ -77,6 +77,59 @@ mappings:
     'llvm\.(nvvm\.atomic|amdgcn\..*atomic).*|memref\.(generic_)?atomic_rmw': [0]
     'atomic_compare_exchange_.*': [0, 1]
     'atomic_(load.*|work_item_fence)|(Op|__spirv_)AtomicLoad': []
+
+  # What it tells of the work-item or the launch, along the dimension that its argument names.
+  builtin_query:
+    'get_local_id|(__spirv_BuiltIn)?LocalInvocationId|gpu\.thread_id': local_id
+    'llvm\.(nvvm\.read\.ptx\.sreg\.tid|(amdgcn|r600)\.workitem\.id|spv\.thread\.id\.in\.group)': local_id
+    'get_global_id|(__spirv_BuiltIn)?GlobalInvocationId|gpu\.global_id|llvm\.spv\.thread\.id': global_id
+    'get_group_id|(__spirv_BuiltIn)?WorkgroupId|gpu\.block_id': group_id
+    'llvm\.(nvvm\.read\.ptx\.sreg\.ctaid|amdgcn\.workgroup\.id|spv\.group\.id)': group_id
+    'get_(enqueued_)?local_size|(__spirv_BuiltIn)?(Enqueued)?WorkgroupSize|gpu\.block_dim': local_size
+    'llvm\.(nvvm\.read\.ptx\.sreg\.ntid|amdgcn\.workgroup\.dim)': local_size
+    'get_num_groups|(__spirv_BuiltIn)?NumWorkgroups|gpu\.grid_dim': group_count
+    'llvm\.(nvvm\.read\.ptx\.sreg\.nctaid|amdgcn\.grid\.dim)': group_count
+    'get_global_size|(__spirv_BuiltIn)?GlobalSize': global_size
+    'get_global_offset|(__spirv_BuiltIn)?GlobalOffset': global_offset
+    'get_local_linear_id|(__spirv_BuiltIn)?LocalInvocationIndex|llvm\.spv\.flattened\.thread\.id.*': local_linear_id
+    'get_global_linear_id|(__spirv_BuiltIn)?GlobalLinearId': global_linear_id
+    'get_sub_group_local_id|(__spirv_BuiltIn)?SubgroupLocalInvocationId|gpu\.lane_id|llvm\.nvvm\.read\.ptx\.sreg\.laneid': lane
+    'get_sub_group_id|(__spirv_BuiltIn)?SubgroupId|gpu\.subgroup_id': subgroup_id
+
+  # What it computes from integers: min, max, clamp, mul, mad or abs. Unless `s_` or `u_` stands
+  # before that, the sign is the one of its first argument's type.
+  builtin_formula:
+    {min: min, max: max, clamp: clamp, '([su]_)?mul24': mul, '([su]_)?mad24': mad, 'abs|s_abs|SAbs|llvm\.abs': abs,
+     's_min|SMin': s_min, 's_max|SMax': s_max, 's_clamp|SClamp': s_clamp,
+     'u_min|UMin': u_min, 'u_max|UMax': u_max, 'u_clamp|UClamp': u_clamp}
+
+  # The argument of a barrier or a fence that has its flags, and the bits for each space. One that
+  # is not listed orders both.
+  builtin_fence_flags:
+    '(work_group_)?barrier|(read_|write_)?mem_fence|atomic_work_item_fence': {argument: 0, local: 1, global: 2}
+    '(Op|__spirv_)ControlBarrier': {argument: 2, local: 256, global: 576}
+    '(Op|__spirv_)MemoryBarrier': {argument: 1, local: 256, global: 576}
+
+  # The collectives in which only a sub-group takes part.
+  builtin_is_of_subgroup:
+    '(intel_)?sub_group_.*|(Op|__spirv_)(Subgroup.*|(Group|ControlBarrier)\w*\(3\b.*)': true
+    'llvm\.(nvvm|amdgcn|spv\.wave).*|gpu\.(shuffle|rotate|subgroup_.*)': true
+
+  # The collectives that start an asynchronous copy, or wait for one.
+  builtin_group_step:
+    async_work_group_copy: copy
+    'async_work_group_strided_copy|(Op|__spirv_)GroupAsyncCopy': strided_copy
+    'wait_group_events|(Op|__spirv_)GroupWaitEvents': wait
+
+  # Loads and stores whose offset counts whole vectors, and how those lie in memory.
+  builtin_vector_access:
+    'v(load|store)(\d+|n)': plain
+    'v(load|store)_half(\d*|n)(_r.*)?': half
+    'v(load|store)a_half(\d*|n)(_r.*)?': aligned_half
+
+  # It gives a size of the buffer or image that it takes, which the host chooses.
+  builtin_is_extent:
+    'memref\.dim|OpArrayLength|get_image_(width|height|depth|array_size)': true
 
   # The kinds that an op's instructions do not tell. These keys are plain names.
   builtin_op_kind:

@@ -1,0 +1,219 @@
+"""What must be known of a function before it runs: its registers, and what its branches decide."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Final, TypeAlias
+
+from kernvet.engine.analysis import graphs, integers, memory
+from kernvet.engine.analysis.builtins import Builtins
+from kernvet.engine.analysis.calls import CallGraph, callee_of
+from kernvet.engine.analysis.search import memories
+from kernvet.engine.analysis.search.values import ANYTHING, Memory, Pointer, Value
+from kernvet.engine.ir.body import BasicBlock, Instruction, Opcode
+from kernvet.engine.ir.program import Function, Variable
+
+Register: TypeAlias = Instruction | Variable
+
+END: Final = BasicBlock()
+"""Where all paths through a function meet."""
+_ACCESSES: Final = (Opcode.LOAD, Opcode.STORE)
+
+
+class Routines:
+    def __init__(self, graph: CallGraph) -> None:
+        self.graph = graph
+        self._routines: dict[Function, Routine] = {}
+        self._memories: dict[Register, Memory] = {}
+        self._reached: dict[Function, list[Routine]] = {}
+
+    def __getitem__(self, function: Function) -> "Routine":
+        if function not in self._routines:
+            self._routines[function] = Routine(function, self)
+        return self._routines[function]
+
+    def reached_from(self, function: Function) -> "list[Routine]":
+        if function not in self._reached:
+            functions = graphs.reachable([function], lambda each: self[each].callees)
+            self._reached[function] = [self[each] for each in functions]
+        return self._reached[function]
+
+    def has_barrier(self, function: Function) -> bool:
+        return any(routine.barriers for routine in self.reached_from(function))
+
+    def memory(self, root: Register) -> Memory:
+        if root not in self._memories:
+            self._memories[root] = memories.of_variable(root)
+        return self._memories[root]
+
+
+class Routine:
+    def __init__(self, function: Function, routines: Routines) -> None:
+        self.function, self.routines = function, routines
+        self.body = routines.graph.body(function)
+        self.builtins: Builtins = routines.graph.builtins
+        self.fixed: dict[Register, Value] = {}
+        """The constants, and the addresses of variables."""
+        self.variables: dict[Instruction, Register] = {}
+        """By address, the private variables that are only ever loaded and stored whole."""
+        self.callees: dict[Function, None] = {}
+        self.barriers: set[Instruction] = set()
+        self.queries: list[Instruction] = []
+        """The calls that ask for an id or a size."""
+        self._forks: dict[BasicBlock, Fork] = {}
+        self._scan()
+
+    def __iter__(self) -> Iterator[Instruction]:
+        return (instruction for block in self.body.blocks for instruction in block.instructions)
+
+    def fork(self, block: BasicBlock) -> "Fork":
+        if block not in self._forks:
+            self._forks[block] = Fork(self, block, self._joins.get(block, END))
+        return self._forks[block]
+
+    def asked(self) -> Iterator[tuple[Instruction, str, int]]:
+        """Each query with a dimension. Of a vector of ids, only the lanes that are used count."""
+        for call in self.queries:
+            query, axis = self.builtins.called_by(call).query, call.args[0] if call.args else None
+            if not query or not axis or axis.opcode is not Opcode.CONSTANT:
+                yield call, query or "", 0
+            elif not axis.detail or call not in self._unused_lanes:
+                yield call, query, axis.detail
+
+    @cached_property
+    def crossing(self) -> set[Instruction]:
+        """The values that may be used in another block than their own."""
+        found: set[Instruction] = set()
+        for block in self.body.blocks:
+            used = {arg for user in block.instructions for arg in user.args}
+            found |= used.difference(block.instructions)
+            found.update(i for i in block.instructions if i.opcode is Opcode.PHI)
+        return found
+
+    @cached_property
+    def _unused_lanes(self) -> set[Instruction]:
+        lanes = {a for i in self if i.opcode is Opcode.COMPOSE for a in i.args if a.op is i.op}
+        for user in self:
+            if user.opcode is Opcode.EXTRACT and user.args[0].opcode is Opcode.COMPOSE:
+                index = user.args[1].detail if user.args[1].opcode is Opcode.CONSTANT else 0
+                lanes.difference_update(user.args[0].args[index : index + 1])
+        return lanes
+
+    @cached_property
+    def _joins(self) -> dict[BasicBlock, BasicBlock]:
+        """The immediate post-dominators. A block that cannot reach the end has none."""
+        forward = {block: block.successors or [END] for block in self.body.blocks} | {END: []}
+        order = graphs.reverse_postorder(END, graphs.reversed_edges(forward).__getitem__)
+        ending = set(order)
+        successors = {block: [s for s in forward[block] if s in ending] for block in order}
+        return graphs.immediate_dominators(order, successors)
+
+    def _scan(self) -> None:
+        addresses: dict[Instruction, Register] = {}
+        shapes: dict[Register, set[object]] = {}
+        variable, constant = Opcode.VARIABLE, Opcode.CONSTANT
+        for user in self:
+            opcode = user.opcode
+            for arg in user.args:
+                if arg.opcode is constant:
+                    self.fixed[arg] = literal(arg)
+                elif arg.opcode is variable:
+                    root = addresses[arg] = memory.root_of(arg)
+                    shapes.setdefault(root, set()).add(_shape(user, arg))
+            if opcode is Opcode.BUILTIN:
+                builtin = self.builtins.called_by(user)
+                if builtin.kind == "barrier" or builtin.group_step:
+                    self.barriers.add(user)
+                elif builtin.query:
+                    self.queries.append(user)
+            elif opcode is Opcode.CALL and (callee := callee_of(user)):
+                self.callees[callee] = None
+        whole = {r for r, s in shapes.items() if len(s) == 1 and None not in s}
+        whole = set(filter(memory.is_automatic, whole))
+        for address, root in addresses.items():
+            if root in whole:
+                self.variables[address] = root
+            else:
+                self.fixed[address] = Pointer(self.routines.memory(root), None, 0)
+
+
+class Fork:
+    """A branch, and its region: the blocks that run before its paths join again."""
+
+    def __init__(self, routine: Routine, block: BasicBlock, join: BasicBlock) -> None:
+        self.routine, self.block, self.join = routine, block, join
+        self.branch = block.instructions[-1]
+
+    @cached_property
+    def decides_barrier(self) -> bool:
+        has_any = self.routine.routines.has_barrier(self.routine.function)
+        return has_any and any(map(self._is_barrier, self._instructions(*self.block.successors)))
+
+    @cached_property
+    def is_loop(self) -> bool:
+        return self.branch in self._instructions(*self.block.successors)
+
+    @cached_property
+    def richest(self) -> int:
+        """The successor along which most can be learnt."""
+
+        def worth(n: int) -> tuple[bool, int]:
+            region = self._instructions(self.block.successors[n])
+            return any(map(self._is_barrier, region)), len(region)
+
+        return max(range(len(self.block.successors)), key=worth)
+
+    @cached_property
+    def assigned(self) -> list[Register]:
+        """The registers whose values after the join depend on the path."""
+        variables, region = self.routine.variables, self._instructions(*self.block.successors)
+        found: list[Register] = [i for i in self.join.instructions if i.opcode is Opcode.PHI]
+        found += filter(self.routine.crossing.__contains__, region)
+        found += [
+            variables[i.args[0]]
+            for i in region
+            if i.opcode is Opcode.STORE and i.args[0] in variables
+        ]
+        return [each for each in dict.fromkeys(found) if each not in self.routine.fixed]
+
+    @cached_property
+    def written(self) -> set[Memory] | None:
+        """The private memories that the region may change; `None` if it may be any."""
+        found: set[Memory] = set()
+        for pointer in self._written_pointers():
+            while pointer.opcode in (Opcode.OFFSET, Opcode.CAST) and pointer.args[0] is not pointer:
+                pointer = pointer.args[0]
+            if isinstance(address := self.routine.fixed.get(pointer), Pointer):
+                found.add(address.memory)
+            elif pointer not in self.routine.variables and pointer.opcode is not Opcode.CONSTANT:
+                return None
+        return found
+
+    def _written_pointers(self) -> Iterator[Instruction]:
+        for user in self._instructions(*self.block.successors):
+            if user.opcode in (Opcode.STORE, Opcode.COPY, Opcode.CALL, Opcode.BUILTIN):
+                for arg in user.args[:1] if user.opcode is Opcode.STORE else user.args:
+                    if arg.type.kind in ("pointer", "memref") and not memory.is_shared(arg.type):
+                        yield arg
+
+    def _instructions(self, *starts: BasicBlock) -> list[Instruction]:
+        blocks = graphs.reachable(starts, lambda b: () if b is self.join else b.successors)
+        return [i for block in blocks if block is not self.join for i in block.instructions]
+
+    def _is_barrier(self, instruction: Instruction) -> bool:
+        if instruction.opcode is Opcode.CALL and (callee := callee_of(instruction)):
+            return self.routine.routines.has_barrier(callee)
+        return instruction in self.routine.barriers
+
+
+def literal(constant: Instruction) -> Value:
+    if isinstance(constant.detail, int):
+        return integers.wrapped(constant.detail, integers.width(constant.type) or 64)
+    return constant.detail if isinstance(constant.detail, float) else ANYTHING
+
+
+def _shape(user: Instruction, address: Instruction) -> object:
+    """Equal for the accesses that see a variable alike, and `None` for any other use."""
+    if user.opcode not in _ACCESSES or address in user.args[1:]:
+        return None
+    type_ = user.args[1].type if user.opcode is Opcode.STORE else user.type
+    return type_.size, type_.count, type_.kind == "float"
