@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kernvet.engine.analysis.search.values import ANYTHING, INEXACT, Terms, Value
+from kernvet.engine.analysis.search.values import ANYTHING, INEXACT, Parts, Terms, Value
 from kernvet.engine.analysis.stores import offsets_of_parts
 from kernvet.engine.ir.types import Type
 
@@ -23,13 +23,13 @@ class Cells:
             values = [self.load(offset + at, part) for at, part in parts]
             if values.count(None) == len(values):
                 return None
-            return tuple(ANYTHING if value is None else value for value in values)
+            return Parts(ANYTHING if value is None else value for value in values)
         for start in self._overlapping(offset, type_.size):
             return self._piece(start, offset, type_.size)
         return None
 
     def store(self, offset: int, type_: Type, value: Value) -> None:
-        if type(value) is tuple and len(parts := _parts(type_)) == len(value):
+        if isinstance(value, Parts) and len(parts := _parts(type_)) == len(value):
             for (at, part), each in zip(parts, value, strict=True):
                 self.store(offset + at, part, each)
         else:

@@ -43,18 +43,28 @@ def _is_unordered(memory: Memory, first: Access, second: Access) -> bool:
         return memory.space == "global"
     if first.moment.gaps != second.moment.gaps:
         return False
-    ours, theirs = (
-        each.moment.local_fences if memory.space == "local" else each.moment.global_fences
-        for each in (first, second)
-    )
-    if first.is_async and second.is_async:
-        return first.moment.waits == second.moment.waits
-    # A copy may run from the last barrier before it until it is waited for.
-    if first.is_async:
-        return theirs >= ours and second.moment.waits <= first.moment.waits
-    if second.is_async:
-        return ours >= theirs and first.moment.waits <= second.moment.waits
-    return ours == theirs and first.item is not second.item
+    if first.copy and second.copy:
+        return first.copy is not second.copy and not (
+            _ends_before(first, second) or _ends_before(second, first)
+        )
+    if first.copy or second.copy:
+        # It may start at the last barrier before it, and no later barrier waits for it.
+        copy, plain = (first, second) if first.copy else (second, first)
+        is_later = plain.moment.barriers >= copy.moment.barriers
+        return not _ends_before(copy, plain) and (is_later or not _is_fenced(memory, plain, copy))
+    return first.item is not second.item and not _is_fenced(memory, first, second)
+
+
+def _ends_before(copy: Access, other: Access) -> bool:
+    last_wait = copy.copy.last_wait if copy.copy else None
+    return last_wait is not None and last_wait < other.moment.waits
+
+
+def _is_fenced(memory: Memory, first: Access, second: Access) -> bool:
+    """Whether the work-item that comes first fences that memory at a barrier between the two."""
+    early, late = sorted((first, second), key=attrgetter("moment.barriers"))
+    between = (1 << late.moment.barriers) - (1 << early.moment.barriers)
+    return bool(between & early.item.fences[memory.space])
 
 
 def _is_harmful(first: Access, second: Access) -> bool:

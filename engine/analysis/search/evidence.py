@@ -11,6 +11,7 @@ from kernvet.engine.analysis.search.routines import Fork, Routine
 from kernvet.engine.analysis.search.state import Access, Excess, Trial, WorkItem
 from kernvet.engine.analysis.search.values import DATA, Memory, Term
 from kernvet.engine.analysis.search.witnesses import Conflict, Divergence, Event, Overrun
+from kernvet.engine.ir.attributes import as_text
 from kernvet.engine.ir.body import Instruction, Opcode
 from kernvet.engine.ir.program import Function
 
@@ -43,7 +44,7 @@ class Evidence:
 
     def conflict(self, memory: Memory, base: Term | None, write: Access, other: Access) -> Conflict:
         ours, theirs = write.item.position, other.item.position
-        is_within = ours.group == theirs.group and not (write.is_async or other.is_async)
+        is_within = ours.group == theirs.group and not (write.copy or other.copy)
         apart = self._grid.linear(ours.local) ^ self._grid.linear(theirs.local)
         origins = write.tried | other.tried | (DATA if write.guards != other.guards else 0)
         return Conflict(
@@ -100,7 +101,7 @@ class Evidence:
 
     def _access(self, access: Access) -> Event:
         event = self._event(access.instruction, access.action, access.item)
-        if access.is_async:
+        if access.copy:
             event.work_item = f"the copy of work-group {self._ids(access.item.position.group)}"
         return event
 
@@ -158,5 +159,5 @@ def _element(memory: Memory, base: Term | None, offset: int) -> str:
 
 def _is_volatile(access: Access) -> bool:
     instruction = access.instruction
-    is_marked = instruction.op is not None and "volatile" in instruction.op.attrs
+    is_marked = instruction.op is not None and "volatile" in as_text(instruction.op.attrs).lower()
     return is_marked or any("volatile" in arg.type.qualifiers for arg in instruction.args[:1])

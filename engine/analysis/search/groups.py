@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from kernvet.engine.analysis.builtins import Builtin, Builtins
+from kernvet.engine.analysis.search.copies import Copies, awaited
 from kernvet.engine.analysis.search.intrinsics import fenced_spaces
 from kernvet.engine.analysis.search.machine import Run, Stop
 from kernvet.engine.analysis.search.operations import where
-from kernvet.engine.analysis.search.state import Action, GaveUp, Turn, WorkItem
-from kernvet.engine.analysis.search.values import DATA, INEXACT, Pointer, origins_of
+from kernvet.engine.analysis.search.state import GaveUp, Moment, Turn, WorkItem
+from kernvet.engine.analysis.search.values import ANYTHING, INEXACT, Value, origins_of
 from kernvet.engine.ir.body import Instruction
-
-_MOST_STRIDED = 64
 
 
 class Parting(NamedTuple):
@@ -28,22 +27,27 @@ class Parting(NamedTuple):
 def run_group(runs: dict[WorkItem, Run], builtins: Builtins) -> Iterator[Parting]:
     """Those that have returned count as having arrived, so later barriers are judged too."""
     exited: list[WorkItem] = []
-    earlier: dict[WorkItem, Parting] = {}
+    copies = Copies()
+    early_return: Parting | None = None
     while stops := _advance(runs, exited):
         (first, stop), *others = stops.items()
-        for other, its in others:
-            if its.call is not stop.call or other.calls != first.calls:
-                yield _parting(stop, first, other, has_exited=False)
-                return
-        for other in exited[:1]:
-            if other not in earlier:
-                earlier[other] = _parting(stop, first, other, has_exited=True)
-            yield earlier[other]._replace(barrier=stop.call)
+        if apart := [i for i, its in others if its.call is not stop.call or i.calls != first.calls]:
+            yield _between_barriers(stops, first, apart[0])
+            for item in apart:
+                del runs[item], stops[item]
+        if exited and not early_return:
+            yield (early_return := _parting(stop, first, exited[0], has_exited=True))
+        elif early_return:
+            yield early_return._replace(barrier=stop.call)
         builtin = builtins.called_by(stop.call)
-        if builtin.group_step in ("copy", "strided_copy"):
-            yield from _unequal_arguments(stops)
-            _copy(first, stop, builtin)
-        _release(stops, builtin)
+        if builtin.group_step:
+            yield from _unequal_arguments(stops, builtin)
+            _pass_copy(stops, builtin, copies)
+        else:
+            _pass_barrier(stops, builtin)
+        for item in stops:
+            item.turns = []
+            item.own_writes.clear()
 
 
 def _advance(runs: dict[WorkItem, Run], exited: list[WorkItem]) -> dict[WorkItem, Stop]:
@@ -75,53 +79,45 @@ def _parting(stop: Stop, waiting: WorkItem, other: WorkItem, has_exited: bool) -
     raise GaveUp(f"it cannot tell which work-items reach {stop.call.detail}{where(stop.call)}")
 
 
-def _unequal_arguments(stops: dict[WorkItem, Stop]) -> Iterator[Parting]:
-    (first, stop), *others = stops.items()
-    for other, its in others:
-        pairs = zip(stop.args[:-1], its.args[:-1], strict=True)  # The last is an event.
-        differs = any(a != b and not origins_of((a, b)) for a, b in pairs)
-        if differs and not first.guards and other.is_plain:
-            yield Parting(stop.call, first, other, None, False, first.tried | other.tried)
+def _between_barriers(stops: dict[WorkItem, Stop], first: WorkItem, second: WorkItem) -> Parting:
+    """The barrier at fault is the one inside the branch."""
+    parting = _parting(stops[first], first, second, has_exited=False)
+    if parting.turn and parting.turn.fork.encloses([parting.barrier, *first.calls]):
+        return parting
+    return _parting(stops[second], second, first, has_exited=False)
+
+
+def _unequal_arguments(stops: dict[WorkItem, Stop], builtin: Builtin) -> Iterator[Parting]:
+    def arguments(item: WorkItem) -> Sequence[Value]:
+        is_wait = builtin.group_step == "wait"
+        return awaited(item, stops[item]) or () if is_wait else stops[item].args
+
+    first, *others = stops
+    for other in others:
+        pairs = zip(arguments(first), arguments(other), strict=False)
+        if not first.guards and any(a != b and not origins_of((a, b)) for a, b in pairs):
+            yield Parting(stops[first].call, first, other, None, False, first.tried | other.tried)
             return
 
 
-def _copy(item: WorkItem, stop: Stop, builtin: Builtin) -> None:
-    """Its arguments are those of OpenCL C, from the destination on."""
-    start = builtin.writes[0] if builtin.writes else 0
-    element = stop.call.args[start].type.element if len(stop.args) > start + 3 else None
-    target, source, count, stride = (*stop.args[start:], 0, 0, 0, 0)[:4]
-    stride = stride if builtin.group_step == "strided_copy" else 1
-    ends: Sequence[tuple[object, Action]] = (source, "read"), (target, "write")
-    for pointer, action in ends:
-        if not isinstance(pointer, Pointer):
-            continue
-        if action == "write":
-            item.note_written(pointer.memory, DATA)
-        step = stride if pointer.memory.space == "global" else 1
-        if element and isinstance(count, int) and isinstance(step, int):
-            pieces = [count] if step == 1 else [1] * min(count, _MOST_STRIDED)
-            for n, length in enumerate(pieces):
-                piece = pointer._replace(offset=pointer.offset + n * step * element.size)
-                value = item.terms.apply("copy", (source, count, stride, n), DATA)
-                item.touch(stop.call, piece, length * element.size, action, value, is_async=True)
+def _pass_copy(stops: dict[WorkItem, Stop], builtin: Builtin, copies: Copies) -> None:
+    first, stop = next(iter(stops.items()))
+    if builtin.group_step == "wait":
+        copies.wait(first, stop)
+        for item in stops:
+            item.moment = item.moment._replace(waits=item.moment.waits + 1)
+    else:
+        event = copies.start(first, stop, builtin)
+        for item in stops:
+            item.event = event
 
 
-def _release(stops: dict[WorkItem, Stop], builtin: Builtin) -> None:
+def _pass_barrier(stops: dict[WorkItem, Stop], builtin: Builtin) -> None:
     may_hold_lock = any(item.may_hold_lock for item in stops)
-    spaces = {space for item in stops for space in item.fenced}
-    spaces.update(*(fenced_spaces(builtin, stop.args) for stop in stops.values()))
+    fenced = {space for item in stops for space in item.fenced}
     gaps = max(item.moment.gaps for item in stops)
-    for item in stops:
-        moment, item.turns = item.moment, []
-        item.own_writes.clear()
-        if builtin.group_step:
-            item.moment = moment._replace(waits=moment.waits + (builtin.group_step == "wait"))
-            continue
-        item.may_hold_lock, item.fenced = may_hold_lock, set()
-        item.moment = moment._replace(
-            local_fences=moment.local_fences + ("local" in spaces),
-            global_fences=moment.global_fences + ("global" in spaces),
-            barriers=moment.barriers + 1,
-            subgroup_barriers=0 if len(spaces) > 1 else moment.subgroup_barriers,
-            gaps=gaps,
-        )
+    for item, stop in stops.items():
+        for space in fenced | fenced_spaces(builtin, stop.args):
+            item.fences[space] |= 1 << item.moment.barriers
+        item.may_hold_lock, item.fenced, item.event = may_hold_lock, set(), ANYTHING
+        item.moment = Moment(item.moment.barriers + 1, item.moment.waits, 0, gaps, stop.call)

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
 from typing import Final
 
 from kernvet.engine.analysis import integers, memory
@@ -13,14 +15,16 @@ from kernvet.engine.analysis.search.launches import ORIGIN, Grid, Position, laun
 from kernvet.engine.analysis.search.machine import Machine
 from kernvet.engine.analysis.search.routines import Fork, Routines
 from kernvet.engine.analysis.search.state import Excess, GaveUp, Trial, WorkItem
-from kernvet.engine.analysis.search.values import DATA, INEXACT, Pointer, Term, Value
+from kernvet.engine.analysis.search.values import DATA, INEXACT, Parts, Pointer, Term, Value
 from kernvet.engine.analysis.search.witnesses import Search, Witness
 from kernvet.engine.ir.build import LaunchSize
 from kernvet.engine.ir.program import Function, Param
 
 _SMALL_SCALARS: Final = (1, 5, 33)
 _MOST_RETRIALS: Final = 6
-_MOST_VARIANTS: Final = 16
+_MOST_MODES: Final = 3
+_CHEAP_STEPS: Final = 300
+_MOST_VARIANTS: Final = 64
 """Of the witnesses of one fault, so many are compared."""
 
 
@@ -44,44 +48,55 @@ class KernelSearch:
         for launch in launches_of(self._kernel, stated):
             trial = Trial(Grid.of(launch, asked, self._has_barrier))
             self._has_diverged = False
-            items = self._try(trial, is_first=True)
+            items = self._try(trial, is_whole=True)
             self._note_accesses(trial, items)
-            for _, retrial in zip(
-                range(_MOST_RETRIALS), self._retrials(trial, items), strict=False
-            ):
-                self._try(retrial, is_first=False)
+            for other in islice(_other_modes(trial, items), _MOST_MODES):
+                self._note_accesses(other, self._try(other, is_whole=True))
+            for retrial in islice(self._retrials(trial, items), _MOST_RETRIALS):
+                self._try(retrial, is_whole=False)
         self._search.witnesses = list(self._found.values())
         return self._search
 
-    def _try(self, trial: Trial, is_first: bool) -> list[WorkItem]:
-        """A later trial looks only for divergence, and only in the first work-group."""
+    @cached_property
+    def _landmarks(self) -> list[int]:
+        return list(dict.fromkeys(n for routine in self._routines for n in routine.landmarks()))
+
+    def _try(self, trial: Trial, is_whole: bool) -> list[WorkItem]:
+        """One that is not whole looks only for divergence, and only in the first work-group."""
         kernel, everyone = self._routines[0], []
         args = [_argument(trial, param, n) for n, param in enumerate(self._kernel.params)]
         evidence = Evidence(self._kernel, self._routines, trial)
-        for group, ids in trial.grid.work_groups(self._has_barrier):
+        is_known = None not in trial.grid.known.block
+        for group, ids in trial.grid.work_groups(
+            self._has_barrier, self._landmarks if is_known else ()
+        ):
             items = [WorkItem(trial, Position(group, local)) for local in ids]
             everyone += items
             runs = {item: self._machine.run(item, kernel, args) for item in items}
             try:
                 for parting in run_group(runs, kernel.builtins):
                     witness = evidence.divergence(parting)
-                    self._has_diverged |= not witness.doubt()[0]
-                    self._note(parting.barrier, witness)
+                    self._has_diverged |= not witness.is_sideways
+                    # One that is so doubtful is not repeated for each later barrier.
+                    turn = parting.turn if witness.is_sideways else None
+                    self._note(turn.fork if turn else parting.barrier, witness)
             except GaveUp as reason:
-                if is_first:
+                if is_whole:
                     self._search.reason = self._search.reason or str(reason)
-            if not is_first:
+            if not is_whole:
                 break
         return everyone
 
     def _retrials(self, trial: Trial, items: Sequence[WorkItem]) -> Iterator[Trial]:
-        """Each lets the first work-item decide some condition otherwise than its neighbours."""
-        group = [item for item in items if item.position.group == ORIGIN]
-        forks = dict.fromkeys(fork for item in group for fork in item.forks)
+        """Each lets some work-item decide a condition otherwise than the first."""
+        first, *others = (item for item in items if item.position.group == ORIGIN)
+        forks = dict.fromkeys(fork for item in (first, *others) for fork in item.forks)
         own = {
             condition: fork
-            for condition, fork in group[0].conditions.items()
-            if not condition.origins & INEXACT and any(condition not in i.conditions for i in group)
+            for item in others
+            for condition, fork in item.conditions.items()
+            if not condition.origins & INEXACT and condition not in first.conditions
+            if item.is_plain or condition.sample is not None
         }
         if not own or not any(map(self._varies, forks)):
             return
@@ -102,12 +117,11 @@ class KernelSearch:
         evidence = Evidence(self._kernel, self._routines, trial)
         seen: Counter[Hashable] = Counter()
         for where, base, write, other in conflicts_in(trial):
-            lines = frozenset(
-                each.instruction.op.place[::2] for each in (write, other) if each.instruction.op
-            )
-            seen[key := (where.name, lines, write.item, other.item)] += 1
-            if seen[key] <= _MOST_VARIANTS:
-                self._note((where.name, lines), evidence.conflict(where, base, write, other))
+            # One missing barrier lets many pairs race, so they count as one fault.
+            fault = where.name, write.moment.last_barrier
+            seen[pair := (fault, write.item, other.item)] += 1
+            if seen[pair] <= _MOST_VARIANTS:
+                self._note(fault, evidence.conflict(where, base, write, other))
         for excess in trial.excesses:
             if not _may_be_ruled_out(excess, items):
                 self._note((excess.access.instruction.op,), evidence.overrun(excess))
@@ -115,6 +129,15 @@ class KernelSearch:
     def _note(self, fault: Hashable, witness: Witness) -> None:
         if fault not in self._found or witness.doubt() < self._found[fault].doubt():
             self._found[fault] = witness
+
+
+def _other_modes(trial: Trial, items: Sequence[WorkItem]) -> Iterator[Trial]:
+    """A scalar that is compared with a constant chooses a path, which a small kernel can afford."""
+    if items[0].steps <= _CHEAP_STEPS and None not in trial.grid.known.block:
+        names = {term: name for name, term in trial.scalars.items()}
+        for term, number in trial.terms.tested:
+            if term in names:
+                yield Trial(trial.grid, {names[term]: number})
 
 
 def _argument(trial: Trial, param: Param, index: int) -> Value:
@@ -134,7 +157,7 @@ def _members(trial: Trial, name: str, param: Param) -> Value:
     for n, member in enumerate(param.type.members if param.type.kind == "struct" else ()):
         label, bits = f"{name}.{member.name or n}", integers.width(member.type)
         parts.append(trial.scalar(label, bits) if bits else trial.terms.leaf((param, n), DATA))
-    return tuple(parts) or trial.terms.leaf(param, DATA)
+    return Parts(parts) or trial.terms.leaf(param, DATA)
 
 
 def _may_be_ruled_out(excess: Excess, items: Sequence[WorkItem]) -> bool:

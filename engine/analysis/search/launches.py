@@ -17,7 +17,8 @@ ORIGIN: Final[Ids] = (0, 0, 0)
 _AXES: Final = range(3)
 _MOST_LAUNCHES: Final = 8
 _SMALL_GROUP: Final = 16
-_LEAST_GROUP: Final = 4
+_MOST_LANDMARKS: Final = 3
+_LEAST_GROUP: Final = 2
 """So many work-items are taken to exist along a dimension whose id a kernel asks for."""
 _ASSUMED_ROW: Final = 64
 _ASSUMED_SIDE: Final = 16
@@ -46,7 +47,7 @@ class Grid:
             is_global = ("global_id", axis) in asked
             if ("local_id", axis) in asked or (is_global and not axis):
                 block.append(size or (_ASSUMED_ROW if is_flat else _ASSUMED_SIDE))
-                plain.append(size or (2 if axis else _LEAST_GROUP))
+                plain.append(size or _LEAST_GROUP)
             else:
                 block.append(size or 1 + (is_global and has_barrier))
                 plain.append(size or 1)
@@ -60,26 +61,41 @@ class Grid:
     def linear(self, local: Ids) -> int:
         return local[0] + self.block[0] * (local[1] + self.block[1] * local[2])
 
-    def work_groups(self, has_barrier: bool) -> Iterator[tuple[Ids, Sequence[Ids]]]:
+    def work_groups(
+        self, has_barrier: bool, landmarks: Sequence[int]
+    ) -> Iterator[tuple[Ids, Sequence[Ids]]]:
         """The first, its neighbours and the last, each with the work-items that run in it."""
-        last = tuple(size - 1 for size in self.block)
-        first = [i for i in self._work_items(last) if has_barrier or self.is_plain(i)]
+        width, is_known = self.block[0], None not in self.known.block
+        first = self._work_items(landmarks) if is_known else self._assumed_work_items(has_barrier)
         yield ORIGIN, first
         others = [_along(axis, 1) for axis in _AXES if self.groups[axis] > 1]
         others.append(tuple((count or 1) - 1 for count in self.known.grid))
+        if is_known and has_barrier:
+            split = [n // width for n in landmarks if n % width and n // width < self.groups[0]]
+            others += [_along(0, group) for group in split[:_MOST_LANDMARKS]]
+        ends = (
+            [ORIGIN, *first[1:2], tuple(size - 1 for size in self.block)] if is_known else [ORIGIN]
+        )
         for group in dict.fromkeys(others):
             if group != ORIGIN:
-                yield group, list(dict.fromkeys([*first[:2], *filter(self.is_plain, [last])]))
+                yield group, list(dict.fromkeys(ends))
 
-    def _work_items(self, last: Ids) -> list[Ids]:
+    def _work_items(self, landmarks: Sequence[int]) -> list[Ids]:
         """Neighbours, both ends of each dimension, and the strides of a tree between them."""
-        if prod(self.block) <= _SMALL_GROUP and None not in self.known.block:
+        if prod(self.block) <= _SMALL_GROUP:
             return [ids[::-1] for ids in product(*map(range, self.block[::-1]))]
-        found = [ORIGIN]
-        for axis, size in enumerate(self.block):
-            strides = [1 << n for n in range((self.plain[axis] - 1).bit_length())]
-            found += [_along(axis, n) for n in (*strides, size - 1)]
-        return list(dict.fromkeys([*found, tuple(min(n, 1) for n in last), last]))
+        found, last = [ORIGIN], tuple(size - 1 for size in self.block)
+        for axis, end in enumerate(last):
+            found += [_along(axis, n) for n in (*(1 << n for n in range(end.bit_length())), end)]
+        named = [_along(0, n) for n in landmarks if n < last[0] and _along(0, n) not in found]
+        found += *named[:_MOST_LANDMARKS], tuple(min(n, 1) for n in last), last
+        return list(dict.fromkeys(found))
+
+    def _assumed_work_items(self, has_barrier: bool) -> list[Ids]:
+        """Those that are not plain serve only to show that a barrier diverges."""
+        found = [ORIGIN, *(_along(axis, 1) for axis in _AXES if self.block[axis] > 1)]
+        found += [_along(0, self.block[0] - 1)]
+        return [ids for ids in dict.fromkeys(found) if has_barrier or self.is_plain(ids)]
 
 
 def launches_of(kernel: Function, stated: Sequence[LaunchSize]) -> list[LaunchSize]:

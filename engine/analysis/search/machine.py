@@ -12,6 +12,7 @@ from typing import Final, NamedTuple
 from kernvet.engine.analysis import integers
 from kernvet.engine.analysis.calls import callee_of
 from kernvet.engine.analysis.search.intrinsics import compile_builtin
+from kernvet.engine.analysis.search.launches import ORIGIN
 from kernvet.engine.analysis.search.operations import (
     Registers,
     Step,
@@ -21,13 +22,22 @@ from kernvet.engine.analysis.search.operations import (
 )
 from kernvet.engine.analysis.search.routines import END, Fork, Register, Routine
 from kernvet.engine.analysis.search.state import GaveUp, Turn, WorkItem
-from kernvet.engine.analysis.search.values import ANYTHING, ATOMIC, INEXACT, Term, Value, sample_of
+from kernvet.engine.analysis.search.values import (
+    ANYTHING,
+    ATOMIC,
+    DATA,
+    INEXACT,
+    Parts,
+    Term,
+    Value,
+    sample_of,
+)
 from kernvet.engine.ir.body import BasicBlock, Instruction, Opcode
 
 MOST_STEPS: Final = 30_000
 """Of one work-item."""
-_PATIENT_STEPS: Final = 1_000
-"""Up to here, a loop with known bounds runs to its end."""
+_PATIENT_STEPS: Final = 500
+"""After so many, a loop runs only once. One that shares memory has as many of its own."""
 _TURNS: Final = 2
 _TURNS_WITH_BARRIER: Final = 12
 """Of a loop with known bounds. It is enough for a tree over the largest work-group."""
@@ -58,7 +68,8 @@ class _Pending:
 
     guards: tuple[Term, ...]
     bounds: tuple[Term, ...]
-    visits: dict[Fork, int] = field(default_factory=dict)
+    visits: dict[Fork, tuple[int, int]] = field(default_factory=dict)
+    """How often each has run, and after how many steps it first did."""
     undecided: dict[Fork, Value] = field(default_factory=dict)
     """Those whose other paths might have been taken, each with its condition."""
 
@@ -71,7 +82,8 @@ class Machine:
         values = Registers(routine.fixed)
         values.update(zip(routine.body.params, args, strict=False))
         pending: dict[BasicBlock, _Pending] = {}
-        block, previous, result = routine.body.blocks[0], END, ANYTHING
+        result: Value = ANYTHING
+        block, previous = routine.body.blocks[0], END
         while block is not END:
             phis, steps, last = self._code.get(block) or self._compile(routine, block)
             if phis:
@@ -91,7 +103,7 @@ class Machine:
             elif block.successors:
                 previous, block = block, _branch(item, routine.fork(block), values, pending)
             elif last.opcode is Opcode.RETURN:
-                results = tuple(values[arg] for arg in last.args)
+                results = Parts(values[arg] for arg in last.args)
                 block, result = END, results[0] if len(results) == 1 else results
             else:
                 raise GaveUp(f"a work-item is aborted{where(last)}")
@@ -106,7 +118,7 @@ class Machine:
         args = [values[arg] for arg in call.args]
         if not (callee := callee_of(call)):
             yield Stop(call, args)
-            return item.terms.leaf((call, item.position.group, item.moment), INEXACT)
+            return item.event
         if call in item.calls or len(item.calls) > _DEEPEST_CALL:
             raise GaveUp(f"the calls of {callee.name} go too deep")
         item.calls.append(call)
@@ -150,16 +162,13 @@ def _branch(
     waiting = pending.get(fork.join) or pending.setdefault(
         fork.join, _Pending(item.guards, item.bounds)
     )
-    visits = waiting.visits[fork] = waiting.visits.get(fork, 0) + 1
+    turns, start = waiting.visits.get(fork) or (0, item.steps)
+    waiting.visits[fork] = turns + 1, start
     successor: int | None = _successor(item, fork, condition)
     target = fork.block.successors[successor or 0]
     if isinstance(condition, Term):
         _note_condition(item, fork, condition, waiting)
-    if (
-        visits > _TURNS
-        and target is not fork.join
-        and _has_run_enough(item, fork, condition, visits)
-    ):
+    if turns and target is not fork.join and _has_run_enough(item, fork, condition, turns, start):
         successor, target = None, fork.join
         _leave_loop(item, fork, condition, waiting)
     if fork.decides_barrier:
@@ -190,17 +199,27 @@ def _note_condition(item: WorkItem, fork: Fork, condition: Term, waiting: _Pendi
     if condition.sample is not None:
         item.tried |= condition.origins
         item.bounds += (condition,)
+        item.terms.tested[condition, 0] = None
     else:
-        item.guards += (condition,)
+        # If it decides a barrier, a correct kernel lets the whole group take one side.
+        is_common = fork.decides_barrier and condition.origins & INEXACT
+        item.guards += (item.terms.leaf(fork, DATA) if is_common else condition,)
         item.may_hold_lock |= bool(condition.origins & ATOMIC)
         waiting.undecided[fork] = condition
 
 
-def _has_run_enough(item: WorkItem, fork: Fork, condition: int | Term, visits: int) -> bool:
-    """With a barrier it depends on the count alone, so that the group leaves together."""
-    if isinstance(condition, Term):
+def _has_run_enough(
+    item: WorkItem, fork: Fork, condition: int | Term, turns: int, start: int
+) -> bool:
+    if isinstance(condition, Term) and turns >= _TURNS:
         return True
-    return visits > _TURNS_WITH_BARRIER if fork.decides_barrier else item.steps > _PATIENT_STEPS
+    if not fork.decides_barrier:
+        return item.steps - (start if fork.stores_locally else 0) > _PATIENT_STEPS
+    # The first work-item decides for all, so that they leave together.
+    most_turns = item.trial.most_turns
+    if item.steps - start > _PATIENT_STEPS and item.position == (ORIGIN, ORIGIN):
+        most_turns.setdefault(fork, max(turns, _TURNS))
+    return turns >= most_turns.get(fork, _TURNS_WITH_BARRIER)
 
 
 def _leave_loop(item: WorkItem, fork: Fork, condition: int | Term, waiting: _Pending) -> None:

@@ -28,7 +28,8 @@ def of_variable(root: Variable | Instruction) -> Memory:
         return Memory(name, "local", size, element, DATA)
     if pointer.storage_class in _BUFFERS:
         # A block may end in an array whose length the host chooses.
-        return Memory(name, "global", None, None, DATA, pointer.storage_class == "PushConstant")
+        is_read_only = pointer.storage_class != "StorageBuffer" and "Block" in root.type.decorations
+        return Memory(name, "global", None, None, DATA, holds_scalars=is_read_only)
     is_own = root.function and not memory.is_shared(pointer) and root.op.endswith("alloc")
     if is_own or memory.is_private(root) or pointer.storage_class in ("Input", "Output"):
         return Memory(name, "private", size, element, UNSURE)

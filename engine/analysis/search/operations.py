@@ -10,15 +10,18 @@ from kernvet.engine.analysis.search.state import GaveUp, WorkItem
 from kernvet.engine.analysis.search.values import (
     ANYTHING,
     INEXACT,
+    Parts,
     Pointer,
     Term,
     Value,
     sample_of,
 )
 from kernvet.engine.ir.body import Instruction, Opcode
-from kernvet.engine.ir.types import UNKNOWN, Type
+from kernvet.engine.ir.types import POINTER_BYTES, UNKNOWN, Type
 
 _MOST_PARTS: Final = 64
+_EVENT: Final = Type("event", "event", size=POINTER_BYTES)
+"""The device chooses its size, and any will do here."""
 
 
 class Registers(dict[Register, Value]):
@@ -31,6 +34,9 @@ _Lanewise: TypeAlias = Callable[[WorkItem, Value, Value], Value]
 
 
 def compile_operation(instruction: Instruction) -> Step:
+    op = instruction.op
+    if op and not op.understood and instruction.opcode in (Opcode.LOAD, Opcode.STORE):
+        return _unknown(instruction)  # It may be atomic.
     return _COMPILERS.get(instruction.opcode, _binary)(instruction)
 
 
@@ -65,6 +71,8 @@ def _unknown(instruction: Instruction) -> Step:
 def _pure(instruction: Instruction) -> Step:
     """Two ops that do the same to floats give one term, so that equal stores are seen to be."""
     op = instruction.op
+    if instruction.type.kind == "event" and instruction.args:  # It is made from 0.
+        return lambda values, item: values[instruction.args[0]]
     if op and op.understood and instruction.args and lane_of(instruction.type).kind == "float":
         return opaque(instruction, (op.name, op.attrs.get("operator"), instruction.type.spelling))
     has_pointer = any(arg.type.kind in ("pointer", "memref") for arg in instruction.args)
@@ -85,8 +93,8 @@ def _lanewise(instruction: Instruction, compute: _Lanewise) -> Step:
 
     def step(values: Registers, item: WorkItem) -> Value:
         left, right = values[first], values[second]
-        if type(left) is tuple and type(right) is tuple:
-            return tuple(map(compute, repeat(item), left, right))
+        if isinstance(left, Parts) and isinstance(right, Parts):
+            return Parts(map(compute, repeat(item), left, right))
         return whole(values, item)
 
     return step
@@ -141,8 +149,8 @@ def _select(instruction: Instruction) -> Step:
     condition, chosen, other = instruction.args
 
     def choose(item: WorkItem, test: Value, first: Value, second: Value) -> Value:
-        if type(test) is tuple and type(first) is tuple and type(second) is tuple:
-            return tuple(map(choose, repeat(item), test, first, second))
+        if isinstance(test, Parts) and isinstance(first, Parts) and isinstance(second, Parts):
+            return Parts(map(choose, repeat(item), test, first, second))
         if (sample := sample_of(test)) is None:
             return first if first == second else item.terms.apply("select", (test, first, second))
         if isinstance(test, Term):
@@ -154,11 +162,11 @@ def _select(instruction: Instruction) -> Step:
 
 def _compose(instruction: Instruction) -> Step:
     args = instruction.args
-    return lambda values, item: tuple(map(values.__getitem__, args))
+    return lambda values, item: Parts(map(values.__getitem__, args))
 
 
 def _part(item: WorkItem, whole: Value, index: Value) -> Value:
-    if type(whole) is tuple and isinstance(index, int):
+    if isinstance(whole, Parts) and isinstance(index, int):
         return whole[index] if index < len(whole) else ANYTHING
     return item.terms.apply("part", (whole, index))
 
@@ -176,7 +184,7 @@ def _insert(instruction: Instruction) -> Step:
         old, at = values[whole], values[index]
         if not isinstance(at, int) or not at < count <= _MOST_PARTS:
             return general(values, item)
-        return tuple(values[part] if n == at else _part(item, old, n) for n in range(count))
+        return Parts(values[part] if n == at else _part(item, old, n) for n in range(count))
 
     return step
 
@@ -184,6 +192,8 @@ def _insert(instruction: Instruction) -> Step:
 def _offset(instruction: Instruction) -> Step:
     (source, distance), (stride, extent) = instruction.args, instruction.detail
     bits, general = integers.width(distance.type) or 64, opaque(instruction, instruction, INEXACT)
+    if instruction.type.element and instruction.type.element.kind == "event":
+        stride = _EVENT.size
     # A pointer may leave its array and come back. An array of one may stand for a longer one.
     is_inward = bool(extent) or (stride == 1 and distance.opcode is Opcode.CONSTANT)
     limit = extent if extent and extent > (source.type.kind != "memref") else None
@@ -206,20 +216,24 @@ def _offset(instruction: Instruction) -> Step:
 
 
 def _load(instruction: Instruction) -> Step:
-    address, type_ = instruction.args[0], instruction.type
+    address, type_ = instruction.args[0], _laid_out(instruction.type)
     size = _bytes(type_)
     return lambda values, item: item.load(instruction, values[address], type_, size)
 
 
 def _store(instruction: Instruction) -> Step:
     address, value = instruction.args
-    size = _bytes(value.type)
+    size = _bytes(type_ := _laid_out(value.type))
 
     def step(values: Registers, item: WorkItem) -> Value:
-        item.store(instruction, values[address], value.type, size, values[value])
+        item.store(instruction, values[address], type_, size, values[value])
         return 0
 
     return step
+
+
+def _laid_out(type_: Type) -> Type:
+    return _EVENT if type_.kind == "event" else type_
 
 
 def _bytes(type_: Type) -> int:
@@ -249,7 +263,7 @@ def _copy_bytes(
     cells = None if is_shared or source.base else item.private.get(source.memory)
     parts = sorted(cells.within(source.offset, size)) if cells else []
     if target.memory.space != "private":
-        item.write(by, target, size, tuple(value for _, _, value in parts) or whole)
+        item.write(by, target, size, Parts(value for _, _, value in parts) or whole)
     elif target.base:
         item.forget(target.memory)
     else:

@@ -1,12 +1,13 @@
 """What must be known of a function before it runs: its registers, and what its branches decide."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Final, TypeAlias
 
 from kernvet.engine.analysis import graphs, integers, memory
 from kernvet.engine.analysis.builtins import Builtins
 from kernvet.engine.analysis.calls import CallGraph, callee_of
+from kernvet.engine.analysis.constants import Constants
 from kernvet.engine.analysis.search import memories
 from kernvet.engine.analysis.search.values import ANYTHING, Memory, Pointer, Value
 from kernvet.engine.ir.body import BasicBlock, Instruction, Opcode
@@ -16,6 +17,7 @@ Register: TypeAlias = Instruction | Variable
 
 END: Final = BasicBlock()
 """Where all paths through a function meet."""
+_CONVERSIONS: Final = (Opcode.CAST, Opcode.TRUNC, Opcode.ZEXT, Opcode.SEXT)
 _ACCESSES: Final = (Opcode.LOAD, Opcode.STORE)
 
 
@@ -57,7 +59,7 @@ class Routine:
         """By address, the private variables that are only ever loaded and stored whole."""
         self.callees: dict[Function, None] = {}
         self.barriers: set[Instruction] = set()
-        self.queries: list[Instruction] = []
+        self._queries: list[Instruction] = []
         """The calls that ask for an id or a size."""
         self._forks: dict[BasicBlock, Fork] = {}
         self._scan()
@@ -71,13 +73,20 @@ class Routine:
         return self._forks[block]
 
     def asked(self) -> Iterator[tuple[Instruction, str, int]]:
-        """Each query with a dimension. Of a vector of ids, only the lanes that are used count."""
-        for call in self.queries:
-            query, axis = self.builtins.called_by(call).query, call.args[0] if call.args else None
-            if not query or not axis or axis.opcode is not Opcode.CONSTANT:
-                yield call, query or "", 0
-            elif not axis.detail or call not in self._unused_lanes:
-                yield call, query, axis.detail
+        """Each query whose answer is used, with its dimension."""
+        for call in self._queries:
+            if call not in self._unused:
+                axis = Constants().bits(call.args[0]) if call.args else 0
+                yield call, self.builtins.called_by(call).query or "", axis or 0
+
+    def landmarks(self) -> Iterator[int]:
+        """The constants that may single out a work-item: those in comparisons and indices."""
+        constants = Constants()
+        for user in self:
+            if user.opcode is Opcode.COMPARE or (
+                user.opcode is Opcode.OFFSET and user.detail.stride > 1
+            ):
+                yield from filter(None, map(constants.bits, user.args))
 
     @cached_property
     def crossing(self) -> set[Instruction]:
@@ -90,18 +99,37 @@ class Routine:
         return found
 
     @cached_property
-    def _unused_lanes(self) -> set[Instruction]:
-        lanes = {a for i in self if i.opcode is Opcode.COMPOSE for a in i.args if a.op is i.op}
-        for user in self:
-            if user.opcode is Opcode.EXTRACT and user.args[0].opcode is Opcode.COMPOSE:
-                index = user.args[1].detail if user.args[1].opcode is Opcode.CONSTANT else 0
-                lanes.difference_update(user.args[0].args[index : index + 1])
-        return lanes
+    def _unused(self) -> set[Instruction]:
+        """The queries that only fill a variable that nobody reads, or a lane beside the first."""
+        sources = {call: call for call in self._queries}
+        used, loaded = set[Instruction](), set[Register | None]()
+        stored: list[tuple[Register, Instruction]] = []
+        for user in self if sources else ():
+            opcode, args = user.opcode, user.args
+            if opcode is Opcode.COMPOSE and all(arg.op is user.op for arg in args):
+                sources |= {user: sources[arg] for arg in args[:1] if arg in sources}
+                continue
+            if opcode is Opcode.LOAD:
+                loaded.add(self.variables.get(args[0]))
+            elif opcode is Opcode.EXTRACT and args[0].opcode is Opcode.COMPOSE:
+                lane = Constants().bits(args[1]) or 0
+                sources |= {user: sources[a] for a in args[0].args[lane : lane + 1] if a in sources}
+                continue
+            for arg in filter(sources.__contains__, args):
+                if opcode in _CONVERSIONS:
+                    sources[user] = sources[arg]
+                elif opcode is Opcode.STORE and args[0] in self.variables:
+                    stored.append((self.variables[args[0]], sources[arg]))
+                else:
+                    used.add(sources[arg])
+        used.update(call for variable, call in stored if variable in loaded)
+        return set(self._queries) - used
 
     @cached_property
     def _joins(self) -> dict[BasicBlock, BasicBlock]:
         """The immediate post-dominators. A block that cannot reach the end has none."""
-        forward = {block: block.successors or [END] for block in self.body.blocks} | {END: []}
+        forward = {block: block.successors or [END] for block in self.body.blocks}
+        forward[END] = []
         order = graphs.reverse_postorder(END, graphs.reversed_edges(forward).__getitem__)
         ending = set(order)
         successors = {block: [s for s in forward[block] if s in ending] for block in order}
@@ -124,7 +152,7 @@ class Routine:
                 if builtin.kind == "barrier" or builtin.group_step:
                     self.barriers.add(user)
                 elif builtin.query:
-                    self.queries.append(user)
+                    self._queries.append(user)
             elif opcode is Opcode.CALL and (callee := callee_of(user)):
                 self.callees[callee] = None
         whole = {r for r, s in shapes.items() if len(s) == 1 and None not in s}
@@ -146,11 +174,19 @@ class Fork:
     @cached_property
     def decides_barrier(self) -> bool:
         has_any = self.routine.routines.has_barrier(self.routine.function)
-        return has_any and any(map(self._is_barrier, self._instructions(*self.block.successors)))
+        return has_any and any(map(self._is_barrier, self._region))
 
     @cached_property
     def is_loop(self) -> bool:
-        return self.branch in self._instructions(*self.block.successors)
+        return self.branch in self._region
+
+    @cached_property
+    def stores_locally(self) -> bool:
+        stores = (each for each in self._region if each.opcode is Opcode.STORE)
+        return any(memories.is_local(store.args[0].type) for store in stores)
+
+    def encloses(self, instructions: Collection[Instruction]) -> bool:
+        return any(each in instructions for each in self._region)
 
     @cached_property
     def richest(self) -> int:
@@ -165,7 +201,7 @@ class Fork:
     @cached_property
     def assigned(self) -> list[Register]:
         """The registers whose values after the join depend on the path."""
-        variables, region = self.routine.variables, self._instructions(*self.block.successors)
+        variables, region = self.routine.variables, self._region
         found: list[Register] = [i for i in self.join.instructions if i.opcode is Opcode.PHI]
         found += filter(self.routine.crossing.__contains__, region)
         found += [
@@ -189,11 +225,15 @@ class Fork:
         return found
 
     def _written_pointers(self) -> Iterator[Instruction]:
-        for user in self._instructions(*self.block.successors):
+        for user in self._region:
             if user.opcode in (Opcode.STORE, Opcode.COPY, Opcode.CALL, Opcode.BUILTIN):
                 for arg in user.args[:1] if user.opcode is Opcode.STORE else user.args:
                     if arg.type.kind in ("pointer", "memref") and not memory.is_shared(arg.type):
                         yield arg
+
+    @cached_property
+    def _region(self) -> list[Instruction]:
+        return self._instructions(*self.block.successors)
 
     def _instructions(self, *starts: BasicBlock) -> list[Instruction]:
         blocks = graphs.reachable(starts, lambda b: () if b is self.join else b.successors)

@@ -30,20 +30,25 @@ USUAL_SCALAR = 4096
 """Large enough to let every chosen work-item pass a guard, and a multiple of any tile."""
 
 
-class GaveUp(Exception):  # noqa: N818 - it is no error
+class GaveUp(Exception):
     """Its argument is the reason."""
 
 
 class Moment(NamedTuple):
     """How often a work-item has passed each thing that can order accesses."""
 
-    local_fences: int = 0
-    global_fences: int = 0
     barriers: int = 0
     waits: int = 0
     subgroup_barriers: int = 0
     gaps: int = 0
     """Stretches that may hold a barrier, and that were not run."""
+    last_barrier: Instruction | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Copy:
+    last_wait: int | None = None
+    """How many waits its group had passed when it waited for this copy."""
 
 
 class Access(NamedTuple):
@@ -56,7 +61,7 @@ class Access(NamedTuple):
     moment: Moment
     guards: tuple[Term, ...]
     tried: int
-    is_async: bool = False
+    copy: Copy | None = None
 
 
 class Excess(NamedTuple):
@@ -88,6 +93,8 @@ class Trial:
     terms: Terms = field(default_factory=Terms)
     scalars: dict[str, Term] = field(default_factory=dict)
     memories: dict[Param, Memory] = field(default_factory=dict)
+    most_turns: dict[Fork, int] = field(default_factory=dict)
+    """Of the loops with a barrier that proved costly."""
     decisions: dict[Term, int] = field(default_factory=dict)
     accesses: dict[tuple[Memory, Term | None], list[Access]] = field(
         default_factory=lambda: defaultdict(list)
@@ -126,12 +133,17 @@ class WorkItem:
         self.calls: list[Instruction] = []
         self.fenced: set[str] = set()
         """The spaces of its fences since the last barrier."""
+        self.fences = {"local": 0, "global": 0}
+        """By space, a bit for each barrier at which it has fenced that."""
+        self.event: Value = ANYTHING
+        """Of the copy that it has just started."""
         self.has_assumed_size = False
         self.may_hold_lock = False
         """It has branched on an atomic, which may order all that it does from here on."""
         self.private: dict[Memory, Cells] = {}
         self.own_writes: dict[tuple[Memory, Term | None, int, int], Value] = {}
         """To shared memory, since the last barrier."""
+        self._last_read: tuple[Pointer, Value] | None = None
 
     def load(self, by: Instruction, pointer: Value, type_: Type, size: int) -> Value:
         if not isinstance(pointer, Pointer):
@@ -148,7 +160,9 @@ class WorkItem:
         ):
             return own
         self.touch(by, pointer, size, "read")
-        return self._initial(pointer, type_) if memory.holds_scalars else self.held(pointer, size)
+        value = self._initial(pointer, type_) if memory.holds_scalars else self.held(pointer, size)
+        self._last_read = pointer, value
+        return value
 
     def store(self, by: Instruction, pointer: Value, type_: Type, size: int, value: Value) -> None:
         if not isinstance(pointer, Pointer):
@@ -164,7 +178,10 @@ class WorkItem:
     def write(self, by: Instruction, pointer: Pointer, size: int, value: Value) -> None:
         """To shared memory."""
         memory, base, offset, _ = pointer
+        if self._last_read == (pointer, value) and value is self.held(pointer, size):
+            return  # It changes nothing.
         self.touch(by, pointer, size, "write", value)
+        self._last_read = None
         self.note_written(memory, origins_of((value, *self.guards)) or INEXACT)
         if any(key[0] is memory for key in self.own_writes):
             self.own_writes = {k: v for k, v in self.own_writes.items() if k[0] is not memory}
@@ -201,7 +218,7 @@ class WorkItem:
         size: int,
         action: Action,
         value: Value | None = None,
-        is_async: bool = False,
+        copy: Copy | None = None,
     ) -> None:
         """Logs an access, if it surely happens and its address is exact."""
         memory, base, offset, excess = pointer
@@ -211,7 +228,7 @@ class WorkItem:
         if size <= 0 or not self.is_plain or (self.guards and origins_of(self.guards) & INEXACT):
             return
         access = Access(
-            offset, size, action, value, self, by, self.moment, self.guards, self.tried, is_async
+            offset, size, action, value, self, by, self.moment, self.guards, self.tried, copy
         )
         if is_outside or excess:
             if not self.has_assumed_size and not self.guards:

@@ -52,8 +52,14 @@ class Pointer(NamedTuple):
     """An index on the way here that was outside its array, and the length of that."""
 
 
-Value: TypeAlias = int | float | Term | Pointer | tuple["Value", ...]
-"""An int is its bits. A plain tuple is the parts of a vector, an array or a struct."""
+class Parts(tuple["Value", ...]):
+    """Of a vector, an array or a struct."""
+
+    __slots__ = ()
+
+
+Value: TypeAlias = int | float | Term | Pointer | Parts
+"""An int is its bits."""
 
 ANYTHING: Final = Term(UNSURE)
 
@@ -65,7 +71,7 @@ def origins_of(values: Iterable[Value]) -> int:
             found |= value.origins
         elif isinstance(value, Pointer):
             found |= value.base.origins if value.base else 0
-        elif isinstance(value, tuple):
+        elif isinstance(value, Parts):
             found |= origins_of(value)
     return found
 
@@ -78,7 +84,7 @@ def sample_of(value: Value) -> int | None:
 
 def surely_differ(left: Value, right: Value) -> bool:
     """For some input."""
-    if type(left) is tuple and type(right) is tuple:
+    if isinstance(left, Parts) and isinstance(right, Parts):
         return any(map(surely_differ, left, right))
     return left != right and origins_of((left, right)) & UNSURE != UNSURE
 
@@ -88,6 +94,8 @@ class Terms:
 
     def __init__(self) -> None:
         self._known: dict[Hashable, Term] = {}
+        self.tested: dict[tuple[Term, int], None] = {}
+        """The terms with samples that were compared for equality, and with what."""
 
     def leaf(self, key: Hashable, origins: int, sample: int | None = None) -> Term:
         term = self._known.get(key)
@@ -129,6 +137,8 @@ class Terms:
         sample = int(integers.compare(predicate, first, second, bits))
         if isinstance(left, int) and isinstance(right, int):
             return sample
+        if predicate in ("eq", "ne") and isinstance(left, Term) and isinstance(right, int):
+            self.tested[left, right] = None
         return self.apply((predicate, bits), (left, right), sample=sample)
 
     def resize(self, value: Value, given: int, bits: int, is_signed: bool) -> Value:

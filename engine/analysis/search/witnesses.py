@@ -40,13 +40,16 @@ class Witness:
     def place(self) -> Place:
         return self.event.place
 
+    @property
+    def is_sideways(self) -> bool:
+        return not {"y", "z"}.isdisjoint(self.assumed_dimensions)
+
     def events(self) -> list[Event]:
         return [self.event]
 
     def doubt(self) -> tuple[int, ...]:
         """Of several witnesses of one fault, the least doubtful is kept."""
-        sideways = set(self.assumed_dimensions) - {"x"}
-        return len(sideways), self.depends_on_data, len(self.assumed_dimensions), len(self.tried)
+        return self.is_sideways, self.depends_on_data, len(self.assumed_dimensions), len(self.tried)
 
 
 @dataclass(slots=True, eq=False, kw_only=True)

@@ -50,6 +50,7 @@ mappings:
     'llvm\.(lifetime|dbg|invariant|assume|prefetch|objectsize|.*annotation|experimental\.noalias).*|OpLifetime.*': true
     'prefetch|get_image_.*|get_fence|(Op|__spirv_)ImageQuery.*|OpArrayLength|memref\.(dim|offset|stride|rank|prefetch)': true
     '(__)?to_(global|local|private)|(Op|__spirv_)((Sampled)?Image|ImageTexelPointer)': true
+    '__builtin_(assume|prefetch)|OpSetMeshOutputsEXT': true
     '(memref|gpu)\.dealloc|gpu\.host_(un)?register': true
 
   # The arguments through which it reads, from 0; -1 is the last.

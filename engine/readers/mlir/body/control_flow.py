@@ -19,6 +19,10 @@ from kernvet.engine.readers.mlir.body.lowering import (
 from kernvet.engine.readers.mlir.dialects.builtin_types import INDEX
 
 _DEEPEST_NEST = 16
+_IDS_AND_COUNTS = {
+    "#gpu.thread": ("gpu.thread_id", "gpu.block_dim"),
+    "#gpu.block": ("gpu.block_id", "gpu.grid_dim"),
+}
 
 
 class Range(NamedTuple):
@@ -219,7 +223,7 @@ def _forall(to: Lowering, op: Op, args: Values) -> Values:
         Range(*each) for each in zip(*(mixed(op.attrs[k], dynamic) for k in keys), strict=True)
     ]
     for n, mapping in enumerate(items_in(op.attrs.get("mapping", ()))):
-        if isinstance(mapping, Tagged) and mapping.name != "#gpu.block":
+        if isinstance(mapping, Tagged):
             ranges[n] = _distributed(to, ranges[n], mapping)
     shared = list(dynamic)
     loop_nest(to, ranges, (), lambda counters, _: to.region(body, [*counters, *shared]))
@@ -228,11 +232,11 @@ def _forall(to: Lowering, op: Op, args: Values) -> Values:
 
 def _distributed(to: Lowering, whole: Range, mapping: Tagged) -> Range:
     """The iterations of one work-item."""
-    if mapping.name == "#gpu.thread" and mapping.body in ("x", "y", "z"):
+    if mapping.name in _IDS_AND_COUNTS and mapping.body in ("x", "y", "z"):
         dimension = ["xyz".index(mapping.body)]
-        first, count = (
-            to.builtin(f"gpu.{n}", dimension, INDEX) for n in ("thread_id", "block_dim")
-        )
+        first, count = (to.builtin(n, dimension, INDEX) for n in _IDS_AND_COUNTS[mapping.name])
+    elif mapping.name == "#gpu.block":  # It is the same for the whole work-group.
+        first, count = (to.add(Opcode.PURE, (), INDEX) for _ in range(2))
     else:
         first = count = to.add(Opcode.UNKNOWN, (), INDEX)
     lower = to.plus(whole.lower, to.times(first, whole.step))

@@ -17,26 +17,27 @@ from kernvet.engine.readers.mlir.body.lowering import (
 from kernvet.engine.readers.mlir.dialects.builtin_types import INDEX
 from kernvet.engine.readers.mlir.facts import text_of
 from kernvet.engine.readers.mlir.form import SYNTAXES
+from kernvet.engine.readers.spirv.instructions import BINARIES, CASTS, PREDICATES
 from kernvet.engine.readers.spirv.types import stride
 from kernvet.engine.spirv.dialect import ENUMERATED, enumerant_text, instruction_of
 from kernvet.engine.spirv.grammar import table
 
-_ORDERINGS: Final = {
-    "LessThan": "lt",
-    "LessThanEqual": "le",
-    "GreaterThan": "gt",
-    "GreaterThanEqual": "ge",
-}
-_PREDICATES: Final = {
-    **{f"spirv.{sign}{name}": sign.lower() + p for sign in "SU" for name, p in _ORDERINGS.items()},
-    **dict.fromkeys(("spirv.IEqual", "spirv.LogicalEqual"), "eq"),
-    **dict.fromkeys(("spirv.INotEqual", "spirv.LogicalNotEqual"), "ne"),
-}
-_CASTS: Final = """Bitcast ConvertPtrToU ConvertUToPtr GenericCastToPtr GenericCastToPtrExplicit
-    PtrCastToGeneric"""
 
-lowers(*(f"spirv.{name}" for name in _CASTS.split()))(arith.cast)
+def _op_of(instruction: str) -> str:
+    return f"spirv.{instruction.removeprefix('Op')}"
+
+
+_PREDICATES: Final = {_op_of(name): predicate for name, predicate in PREDICATES.items()}
+_OPCODES: Final = {_op_of(name): opcode for name, opcode in BINARIES.items()}
+
+lowers(*map(_op_of, CASTS))(arith.cast)
 lowers("spirv.mlir.referenceof")(arith.pure)
+
+
+@lowers(*_OPCODES, skimmed=True)
+def _binary(to: Lowering, op: Op, args: Values) -> Values:
+    left, right = args
+    return [to.add(_OPCODES[op.name], (left, right), result_type(op))]
 
 
 @lowers(*_PREDICATES)

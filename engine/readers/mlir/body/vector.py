@@ -1,7 +1,7 @@
-"""The `vector` dialect. What has several dimensions or a mask is not taken apart."""
+"""The `vector` dialect. What has several dimensions is not taken apart."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from typing import Final
 
 from kernvet.engine.ir.body import Instruction, Opcode
@@ -26,7 +26,7 @@ from kernvet.engine.readers.mlir.body.lowering import (
 )
 
 _MOST_LANES: Final = 64
-_PURE: Final = """constant_mask contract create_mask deinterleave extract_strided_slice fma
+_PURE: Final = """contract deinterleave extract_strided_slice fma
     insert_strided_slice interleave multi_reduction outerproduct reduction step transpose"""
 
 lowers("vector.bitcast", "vector.shape_cast")(cast)
@@ -43,6 +43,15 @@ def _compose(to: Lowering, op: Op, args: Values) -> Values:
     if not _is_flat(type_) or args[0].type.kind == "vector":
         return pure(to, op, args)
     return [to.compose([*args] * (type_.count or 0) if len(args) == 1 else args, type_)]
+
+
+@lowers("vector.create_mask", "vector.constant_mask", skimmed=True)
+def _mask(to: Lowering, op: Op, args: Values) -> Values:
+    type_ = result_type(op)
+    ends = args or integers_in(op.attrs.get("mask_dim_sizes", ()))
+    if not _is_flat(type_) or len(ends) != 1:
+        return pure(to, op, args)
+    return [to.compose([to.compare("slt", lane, ends[0]) for lane in _lanes(type_)], type_)]
 
 
 @lowers("vector.to_elements")
@@ -92,20 +101,20 @@ def _as_builtin(to: Lowering, op: Op, source: Instruction, indices: Values, rest
 def _transfer_read(to: Lowering, op: Op, args: Values) -> Values:
     [source], indices, [padding], mask = segments(op, args)
     type_ = result_type(op)
-    if mask or not _is_row(op, source, type_):
+    if not _is_row(op, source, type_):
         return _as_builtin(to, op, source, indices, [padding, *mask])
 
     def read(pointer: Instruction, _: int) -> Values:
         return [to.add(Opcode.LOAD, (pointer,), padding.type)]
 
-    lanes = [_if_in_bounds(to, op, source, indices, n, read, [padding]) for n in _lanes(type_)]
+    lanes = [_if_enabled(to, op, source, indices, mask, n, read, [padding]) for n in _lanes(type_)]
     return [to.compose([lane for [lane] in lanes], type_)]
 
 
 @lowers("vector.transfer_write")
 def _transfer_write(to: Lowering, op: Op, args: Values) -> Values:
     [value], [target], indices, mask = segments(op, args)
-    if mask or not _is_row(op, target, value.type):
+    if not _is_row(op, target, value.type):
         return _as_builtin(to, op, target, indices, [value, *mask])
 
     def write(pointer: Instruction, lane: int) -> Values:
@@ -113,7 +122,7 @@ def _transfer_write(to: Lowering, op: Op, args: Values) -> Values:
         return ()
 
     for lane in _lanes(value.type):
-        _if_in_bounds(to, op, target, indices, lane, write, ())
+        _if_enabled(to, op, target, indices, mask, lane, write, ())
     return ()
 
 
@@ -130,11 +139,12 @@ def _is_row(op: Op, memref: Instruction, vector: Type) -> bool:
     return not order or [str(each) for each in map_in(order).results] == [f"d{rank - 1}"]
 
 
-def _if_in_bounds(
+def _if_enabled(
     to: Lowering,
     op: Op,
     memref: Instruction,
     indices: Values,
+    mask: Values,
     lane: int,
     access: Callable[[Instruction, int], Values],
     otherwise: Values,
@@ -144,8 +154,10 @@ def _if_in_bounds(
     def inside() -> Values:
         return access(address(to, memref, [*indices[:-1], column]), lane)
 
-    if items_in(op.attrs.get("in_bounds", ())) == (True,):
+    tests = [to.extract(each, [lane]) for each in mask]
+    if items_in(op.attrs.get("in_bounds", ())) != (True,):
+        tests.append(to.compare("slt", column, view_of(to, memref).sizes[-1]))
+    if not tests:
         return inside()
-    fits = to.compare("slt", column, view_of(to, memref).sizes[-1])
-    branch = partial(to.end_block, Opcode.BRANCH, (fits,))
+    branch = partial(to.end_block, Opcode.BRANCH, (reduce(partial(to.binary, Opcode.AND), tests),))
     return alternatives(to, branch, [inside, lambda: otherwise], [v.type for v in otherwise])

@@ -1,0 +1,5 @@
+__attribute__((reqd_work_group_size(64, 1, 1)))
+kernel void stage(global int *data) {
+  local int tile[64];
+  tile[get_local_id(0)] = data[get_global_id(0)];
+}
