@@ -13,7 +13,8 @@ SOURCE = """
     }
     void publish(local int *tile, int value) { tile[get_local_id(0)] = value; }
 
-    kernel void reduce(global const int *in, global int *out, local int *tile, global int *idle, int n) {
+    kernel void reduce(global const int *in, global int *out, local int *tile,
+                       global int *idle, int n) {
       publish(tile, total(in, n));
       for (int s = get_local_size(0) / 2; s > 0; s /= 2) {
         barrier(CLK_LOCAL_MEM_FENCE);

@@ -15,6 +15,7 @@ RULES = ["divergent-barrier", "data-race", "out-of-bounds"]
 PRELUDE = """
 #define LOCAL barrier(CLK_LOCAL_MEM_FENCE)
 #define GLOBAL barrier(CLK_GLOBAL_MEM_FENCE)
+#define FETCH event_t e = async_work_group_copy(t, in, 64, 0)
 typedef struct { int a, b; } Pair;
 typedef struct { local int *cells; } View;
 void sync(void) { LOCAL; }
@@ -74,8 +75,8 @@ LAUNCHED = {
     "vstore4((int4)g, 0, out + g);": "data-race error",
     "View view = {t}; put(&view, l / 2, l);": "data-race error",
     "t[min(l, 3)] = l;": "data-race error",
-    "event_t e = async_work_group_copy(t, in, 64, 0); out[g] = t[l]; wait_group_events(1, &e);": "data-race error",
-    "event_t e = async_work_group_copy(t, in, 64, 0); wait_group_events(1, &e); out[g] = t[0];": "",
+    "FETCH; out[g] = t[l]; wait_group_events(1, &e);": "data-race error",
+    "FETCH; wait_group_events(1, &e); out[g] = t[0];": "",
     "t[l] = g; sub_group_barrier(CLK_LOCAL_MEM_FENCE); out[g] = t[l ^ 1];": "",
     "volatile local int *v = t; if (l < 2) v[l] += v[l + 1];": "data-race note",
     "t[l + 1] = 0;": "out-of-bounds error",

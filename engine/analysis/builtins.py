@@ -15,6 +15,7 @@ KINDS: Final = (
     *("call", "store", "load", "branch", "return", "compare", "other"),
 )
 """An op that does several of these things has the kind that comes first."""
+_FENCE_KEYS: Final = {"argument", "local", "global"}
 
 
 class Builtin:
@@ -66,7 +67,11 @@ class Builtin:
 
     @cached_property
     def fence_flags(self) -> Mapping[str, int]:
-        return self._entry("builtin_fence_flags") or {}
+        entry = self._entry("builtin_fence_flags") or {}
+        keys = entry.keys() if isinstance(entry, dict) else None
+        if entry and (keys != _FENCE_KEYS or any(type(n) is not int for n in entry.values())):
+            raise KernvetError("`builtin_fence_flags` takes the numbers argument, local and global")
+        return entry
 
     @cached_property
     def is_of_subgroup(self) -> bool:

@@ -30,7 +30,7 @@ class Copies:
         element = stop.call.args[first].type.element or _element_behind(target, source)
         stride = stride if builtin.group_step == "strided_copy" else 1
         is_local = isinstance(source, Pointer) and source.memory.space == "local"
-        content = (source, stride, item.position.group if is_local else ())
+        content = (source, stride, *(item.position.group if is_local else ()))
         ends: Sequence[tuple[Value, Action]] = (source, "read"), (target, "write")
         for pointer, action in ends:
             if isinstance(pointer, Pointer) and element:

@@ -66,7 +66,7 @@ def compile_builtin(call: Instruction, builtin: Builtin) -> Step:
 def fenced_spaces(builtin: Builtin, args: Sequence[Value]) -> set[str]:
     """All of them, unless flags that are known say otherwise."""
     masks = builtin.fence_flags
-    flags = args[masks["argument"]] if masks and masks["argument"] < len(args) else None
+    flags = args[masks["argument"]] if masks and 0 <= masks["argument"] < len(args) else None
     return {s for s in _SPACES if not masks or not isinstance(flags, int) or flags & masks[s]}
 
 

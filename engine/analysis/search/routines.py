@@ -1,6 +1,6 @@
 """What must be known of a function before it runs: its registers, and what its branches decide."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Final, TypeAlias
 
@@ -102,26 +102,19 @@ class Routine:
     def _unused(self) -> set[Instruction]:
         """The queries that only fill a variable that nobody reads, or a lane beside the first."""
         sources = {call: call for call in self._queries}
-        used, loaded = set[Instruction](), set[Register | None]()
+        used, loaded = set[Instruction](), set[Register]()
         stored: list[tuple[Register, Instruction]] = []
         for user in self if sources else ():
-            opcode, args = user.opcode, user.args
-            if opcode is Opcode.COMPOSE and all(arg.op is user.op for arg in args):
-                sources |= {user: sources[arg] for arg in args[:1] if arg in sources}
-                continue
-            if opcode is Opcode.LOAD:
-                loaded.add(self.variables.get(args[0]))
-            elif opcode is Opcode.EXTRACT and args[0].opcode is Opcode.COMPOSE:
-                lane = Constants().bits(args[1]) or 0
-                sources |= {user: sources[a] for a in args[0].args[lane : lane + 1] if a in sources}
-                continue
-            for arg in filter(sources.__contains__, args):
-                if opcode in _CONVERSIONS:
-                    sources[user] = sources[arg]
-                elif opcode is Opcode.STORE and args[0] in self.variables:
-                    stored.append((self.variables[args[0]], sources[arg]))
+            if (source := _passed_on(user)) in sources:
+                sources[user] = sources[source]
+            elif user.opcode is Opcode.LOAD and user.args[0] in self.variables:
+                loaded.add(self.variables[user.args[0]])
+            elif source is user:
+                calls = [sources[arg] for arg in user.args if arg in sources]
+                if user.opcode is Opcode.STORE and user.args[0] in self.variables:
+                    stored += [(self.variables[user.args[0]], call) for call in calls]
                 else:
-                    used.add(sources[arg])
+                    used.update(calls)
         used.update(call for variable, call in stored if variable in loaded)
         return set(self._queries) - used
 
@@ -215,9 +208,8 @@ class Fork:
     def written(self) -> set[Memory] | None:
         """The private memories that the region may change; `None` if it may be any."""
         found: set[Memory] = set()
-        for pointer in self._written_pointers():
-            while pointer.opcode in (Opcode.OFFSET, Opcode.CAST) and pointer.args[0] is not pointer:
-                pointer = pointer.args[0]
+        for derived in self._written_pointers():
+            pointer = graphs.reachable([derived], _derived_from)[-1]
             if isinstance(address := self.routine.fixed.get(pointer), Pointer):
                 found.add(address.memory)
             elif pointer not in self.routine.variables and pointer.opcode is not Opcode.CONSTANT:
@@ -243,6 +235,20 @@ class Fork:
         if instruction.opcode is Opcode.CALL and (callee := callee_of(instruction)):
             return self.routine.routines.has_barrier(callee)
         return instruction in self.routine.barriers
+
+
+def _passed_on(user: Instruction) -> Instruction:
+    """The value that it only converts, picks from a vector or puts first in one; or else itself."""
+    opcode, args = user.opcode, user.args
+    if opcode is Opcode.EXTRACT and args[0].opcode is Opcode.COMPOSE:
+        lane = Constants().bits(args[1]) or 0
+        return next(iter(args[0].args[lane:]), user)
+    is_one_query = opcode is Opcode.COMPOSE and args and all(arg.op is user.op for arg in args)
+    return args[0] if opcode in _CONVERSIONS or is_one_query else user
+
+
+def _derived_from(pointer: Instruction) -> Sequence[Instruction]:
+    return pointer.args[:1] if pointer.opcode in (Opcode.OFFSET, Opcode.CAST) else ()
 
 
 def literal(constant: Instruction) -> Value:

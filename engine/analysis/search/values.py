@@ -86,7 +86,8 @@ def surely_differ(left: Value, right: Value) -> bool:
     """For some input."""
     if isinstance(left, Parts) and isinstance(right, Parts):
         return any(map(surely_differ, left, right))
-    return left != right and origins_of((left, right)) & UNSURE != UNSURE
+    is_same = left is right or left == right  # A NaN does not equal itself.
+    return not is_same and origins_of((left, right)) & UNSURE != UNSURE
 
 
 class Terms:
