@@ -525,6 +525,62 @@ rules:
       three lanes take the room of four
     help: Use four lanes or an array of three, so that the host's struct has the same layout.
 
+  divergent-barrier:
+    cases:
+      witness:
+        severity: >-
+          note if is_sideways(d) else error if is_proved(d) or d.is_rounded_up else warning
+        for: d in divergences
+        related: d.other
+        require: false
+        message: >-
+          in {d.kernel}, {d.work_item} waits here while {d.other} {parting(d)} ({circumstances(d)})
+        help: >-
+          Let the whole work-group come here, and guard only the work around it. If no launch is
+          like this, state the sizes under `launches` in kernvet.yaml.
+      unfinished: &unfinished
+        for: s in searches
+        # An error in the kernel's own text is reported by another rule.
+        where: not [e for e in problems if e.function == s.kernel]
+        require: s.is_finished
+        message: "{s.kernel} was not searched to its end: {s.reason}"
+
+  data-race:
+    cases:
+      witness:
+        severity: >-
+          note if is_sideways(c) or is_warp_synchronous(c) else error if is_proved(c) else warning
+        for: c in conflicts
+        related: c.other
+        where: not may_be_ordered(c)
+        require: false
+        message: >-
+          in {c.kernel}, {c.work_item} writes {c.element}{manner(c)} and {c.other}
+          {verb(c.other)} it{manner(c.other)} at {place(c.other)},
+          {f"and no barrier between them fences {c.space} memory" if c.has_barrier
+           else "with nothing to order them"} ({circumstances(c)})
+        help: >-
+          Put a barrier that fences {c.space} memory between them, use atomics, or give each
+          work-item its own element. No barrier orders two work-groups.
+      unfinished: *unfinished
+
+  out-of-bounds:
+    cases:
+      witness:
+        severity: >-
+          note if is_sideways(o) else error if o.is_outside and not o.tried and not o.assumed_dimensions
+          else warning
+        for: o in overruns
+        # LLVM's optimiser moves an index from one dimension to another.
+        where: o.is_outside or o.file.format != "llvm-ir"
+        require: false
+        message: >-
+          in {o.kernel}, {o.work_item} {verb(o)} {o.unit} {o.index} of
+          {o.memory if o.is_outside else "an array in " + o.memory}, whose length is {o.length}
+          ({circumstances(o)})
+        help: Guard the index, or make the array as large as the launch needs.
+      unfinished: *unfinished
+
   device-local-memory:
     for: k in kernels, d in devices
     where: d.local_mem_size is not None

@@ -408,6 +408,73 @@ _OPERAND = {
     ),
 }
 
+_KERNEL = Field(_FUNCTION, "The kernel that was run.", "kernel_id")
+_SEARCH = {
+    "kernel": _KERNEL,
+    "function": Field(_FUNCTION, "The same.", "kernel_id"),
+    "is_finished": Field(
+        uncertain(BOOL),
+        "True, or unknown if it gave up.",
+        unknown_when="the search gave up, so the rest of this kernel was not checked",
+    ),
+    "reason": Field(optional(TEXT), "Why it gave up."),
+    **_PLACE,
+}
+
+_EVENT = {
+    "work_item": Field(TEXT, "Such as `work-item 1 of work-group 2`."),
+    "action": Field(TEXT, "`read`, `write`, `atomic read`, `atomic write`, `branch` or `call`."),
+    "text": Field(optional(TEXT), "Of a branch: its condition, as written."),
+    "function": _IN_FUNCTION,
+    **_PLACE,
+}
+
+_WITNESS = {
+    "kernel": _KERNEL,
+    "function": _IN_FUNCTION,
+    "work_item": Field(TEXT, "The one that is at this place.", attribute="event.work_item"),
+    "action": Field(TEXT, "What it does: as of an event, or `wait`.", attribute="event.action"),
+    "block": Field(_NUMBERS, "The size of the work-groups.", "block_id"),
+    "is_block_known": Field(BOOL, "False if some of that is assumed."),
+    "assumed_dimensions": Field(
+        _words(word("dimension")),
+        "Those along which it needs more than one work-item or group, and no launch says so.",
+        "assumed_dimensions_id",
+    ),
+    "tried": Field(_words(), "The values that it needs, such as `n = 1`.", "tried_id"),
+    "depends_on_data": Field(BOOL, "Whether it needs a branch on loaded data to go one way."),
+    **_PLACE,
+}
+
+_DIVERGENCE = {
+    **_WITNESS,
+    "other": Field(row("event"), "Where another work-item goes another way.", "other_id"),
+    "ids": Field(_words(), "The ids on which that depends.", "ids_id"),
+    "has_exited": Field(BOOL, "Whether the other returns, rather than wait at another barrier."),
+    "is_loop": Field(BOOL, "Whether they part at a loop's condition."),
+    "is_rounded_up": Field(BOOL, "Whether it is a global id, and the host rounds its range up."),
+}
+
+_CONFLICT = {
+    **_WITNESS,
+    "other": Field(row("event"), "The access that nothing orders with this write.", "other_id"),
+    "element": Field(TEXT, "Such as `tile[3]`."),
+    "space": Field(word("space"), "`local` or `global`."),
+    "subgroup_width": Field(optional(INT), "The narrowest sub-group that would hold both."),
+    "has_subgroup_barrier": Field(BOOL, "Whether a sub-group's barrier or shuffle lies between."),
+    "has_barrier": Field(BOOL, "Whether a barrier lies between, whose fence is for another space."),
+    "is_volatile": Field(BOOL, "Whether both accesses are."),
+}
+
+_OVERRUN = {
+    **_WITNESS,
+    "memory": Field(TEXT, "The name of the variable or parameter."),
+    "index": Field(INT, "The index that is out of range.", "position"),
+    "length": Field(INT, "The length of that range."),
+    "unit": Field(TEXT, "What both count: `element` or `byte`."),
+    "is_outside": Field(BOOL, "False if it only leaves one row or member for another."),
+}
+
 _PROBLEM = {
     "message": Field(TEXT, "What went wrong."),
     "function": _IN_FUNCTION,
@@ -478,6 +545,11 @@ ROWS: Final = {
         {"index": _INDEX, "type": _type("Its type.")},
         "type",
     ),
+    "search": Row("searches", "The search of one kernel for witnesses.", _SEARCH, "kernel"),
+    "divergence": Row("divergences", "A barrier that only some reach.", _DIVERGENCE, "work_item"),
+    "conflict": Row("conflicts", "A write that races with an access.", _CONFLICT, "element"),
+    "overrun": Row("overruns", "An access out of bounds.", _OVERRUN, "memory"),
+    "event": Row("events", "What the second work-item of a witness does.", _EVENT, "work_item"),
     "problem": Row("problems", "A part of a file that could not be read.", _PROBLEM, "message"),
     "requirement": Row("requirements", "A use that needs a capability.", _REQUIREMENT, "what"),
     "directive": Row("directives", "A comment that speaks to kernvet.", _DIRECTIVE, "text"),
@@ -495,6 +567,10 @@ COLLECTIONS: Final = {
     "calls": Collection("call", "All calls."),
     "launches": Collection("launch", "All launches."),
     "ops": Collection("op", "All ops."),
+    "searches": Collection("search", "One for each kernel."),
+    "divergences": Collection("divergence", "The divergent barriers that have a witness."),
+    "conflicts": Collection("conflict", "The data races that have one."),
+    "overruns": Collection("overrun", "The accesses out of bounds that have one."),
     "problems": Collection("problem", "What the readers could not read."),
     "requirements": Collection("requirement", "What SPIR-V modules use that needs a capability."),
     "directives": Collection("directive", "Comments that speak to kernvet."),

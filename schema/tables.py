@@ -91,6 +91,7 @@ _SCOPES: Final[dict[str, Scope]] = {
     "member": "shared",
     "op": "on demand",
     "operand": "on demand",
+    **dict.fromkeys(("search", "divergence", "conflict", "overrun", "event"), "on demand"),
     "device": "temporary",
 }
 

@@ -12,6 +12,7 @@ from yaml import MappingNode, Node, SequenceNode
 from kernvet.engine.findings import INCOMPLETE_READ
 from kernvet.engine.rules.diagnostics import Mistake, Text, collecting, suggestion
 from kernvet.engine.rules.document import Document
+from kernvet.engine.rules.launch_sizes import launch_groups
 from kernvet.engine.rules.profiles import builtin_profiles, compiler_of, load_profile
 from kernvet.engine.rules.ruleset import (
     BUILTIN,
@@ -29,7 +30,8 @@ from kernvet.engine.rules.suppress import suppress_entries
 from kernvet.engine.trust import is_yaml
 
 SECTIONS: Final = (
-    "version target exclude sources profiles suppress time_limit mappings define rules diff"
+    "version target exclude sources launches profiles suppress time_limit "
+    "mappings define rules diff"
 ).split()
 
 RULE_KEYS: Final = ("severity", "for", "where", "require", "message", "help", "at", "related")
@@ -124,6 +126,9 @@ class _Loader:
 
     def sources(self, document: Document, node: Node) -> None:
         self.result.sources += source_groups(document, node)
+
+    def launches(self, document: Document, node: Node) -> None:
+        self.result.launches += launch_groups(document, node)
 
     def profiles(self, document: Document, node: Node) -> None:
         for item in document.items(node):

@@ -106,7 +106,9 @@ class Attribute(Node):
     def demands(self) -> list[str]:
         """The tables that must first be filled for the unit of its base."""
         tables = self.source.table, self.type.listing and self.type.listing.table
-        return [name for name in tables if name and is_on_demand(name)]
+        is_stored_link = self.type.row == "event" and not self.derivation
+        linked = ROWS["event"].table if is_stored_link else None
+        return [name for name in (*tables, linked) if name and is_on_demand(name)]
 
 
 @dataclass(eq=False)

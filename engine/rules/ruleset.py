@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Final, TypeAlias
 
+from kernvet.engine.ir.build import LaunchSize
 from kernvet.engine.rules.diagnostics import Diagnostic, Span, Text
 from kernvet.engine.rules.document import Scalar
 from kernvet.engine.rules.suppress import SuppressEntry
@@ -72,6 +73,15 @@ class SourceGroup:
     span: Span | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class LaunchGroup:
+    """How the kernels of some files are launched."""
+
+    globs: tuple[str, ...]
+    size: LaunchSize
+    span: Span
+
+
 @dataclass(slots=True)
 class RuleSet:
     """A rules file, with all that it extends merged in."""
@@ -82,6 +92,7 @@ class RuleSet:
     target: str | None = None
     exclude: list[str] = field(default_factory=list)
     sources: list[SourceGroup] = field(default_factory=list)
+    launches: list[LaunchGroup] = field(default_factory=list)
     devices: list[Device] = field(default_factory=list)
     mappings: dict[str, Table] = field(default_factory=dict)
     mapping_words: dict[str, dict[str, Text]] = field(default_factory=dict)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from kernvet.engine.ir.program import Op, Param, Variable
 from kernvet.engine.ir.types import LARGEST, UNKNOWN, Type
+from kernvet.engine.store import witnesses
 from kernvet.engine.store.columns import Columns
 from kernvet.engine.store.rows import Numbered, Reading
 from kernvet.schema.model import ValueType
@@ -34,6 +35,8 @@ class Facts:
         }
         if table in own:
             own[table]()
+        elif table in witnesses.TABLES:
+            self._searched[table].add_to(table)
         else:
             self._add_analysed(table)
 
@@ -42,6 +45,14 @@ class Facts:
         from kernvet.engine.analysis import Analysis
 
         return Analysis(self.reading.unit, self.mappings)
+
+    @cached_property
+    def _searched(self) -> dict[str, Numbered]:
+        searches = self._analysis.searches(self.reading.build.launches)
+        tables = {table: Numbered(self.columns) for table in witnesses.TABLES}
+        for table, records in witnesses.records_of(self.reading, searches).items():
+            tables[table].extend(self.reading, records)
+        return tables
 
     @cached_property
     def _ops(self) -> Numbered:

@@ -32,7 +32,7 @@ from kernvet.engine.workspace.shard import Shard
 from kernvet.engine.workspace.snapshot import Snapshot, inputs_of
 from kernvet.schema import UNIT_SPAN
 
-_ANALYSED = "builtin_"
+_ANALYSED = ("builtin_", "kernel_")
 """How the names of the mappings start that the analysis reads."""
 
 

@@ -25,6 +25,7 @@ from kernvet.engine.workspace.discovery import Survey, nothing_found, survey
 from kernvet.engine.workspace.executors import Lost
 from kernvet.engine.workspace.ingest import Job, Outcome, Worker
 from kernvet.engine.workspace.inputs import Input, content_of, header_digest, headers_match
+from kernvet.engine.workspace.stated_launches import StatedLaunches
 from kernvet.schema import UNIT_SPAN
 from kernvet.schema.tables import TABLES
 
@@ -192,8 +193,9 @@ def _inputs(
 ) -> tuple[Survey, list[Input]]:
     found = survey(project.paths, project.root, ruleset.exclude)
     builds = Builds(project, ruleset.sources, ruleset.devices, side)
+    stated = StatedLaunches(project.root, ruleset.launches)
     return found, [
-        Input(path, project.root, format_, build, side == "old")
+        Input(path, project.root, format_, stated.added_to(build, path), side == "old")
         for path, format_ in found.files.items()
         for build in dict.fromkeys(builds.of(path, format_))
     ]

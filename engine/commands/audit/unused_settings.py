@@ -8,6 +8,7 @@ from kernvet.engine.findings import Location, Omission, covers
 from kernvet.engine.globs import compile_globs, fixed_part
 from kernvet.engine.paths import absolute, project_path
 from kernvet.engine.project import Project
+from kernvet.engine.rules.diagnostics import Span
 from kernvet.engine.rules.ruleset import RuleSet, SourceGroup
 from kernvet.engine.workspace.discovery import Survey
 
@@ -20,11 +21,17 @@ def unused_settings(
 ) -> Iterator[tuple[str, Location]]:
     """Messages with their places."""
     yield from _unused_rules_files(project, ruleset, found)
-    names = [project_path(path, project.root) for path in found.files] if ruleset.sources else []
+    has_globs = ruleset.sources or ruleset.launches
+    names = [project_path(path, project.root) for path in found.files] if has_globs else []
+    for launch in ruleset.launches:
+        at = _location(launch.span, project)
+        yield from (
+            (m, at) for m in _unused_in(SourceGroup(launch.globs), project, names, {*names})
+        )
     untaken = set(names)
     for group in ruleset.sources:
         if span := group.span:
-            at = Location(project_path(absolute(span.path), project.root), span.line, span.column)
+            at = _location(span, project)
             yield from ((message, at) for message in _unused_in(group, project, names, untaken))
         untaken.difference_update(compile_globs(group.globs).match_files(names))
 
@@ -46,6 +53,10 @@ def _unused_rules_files(
         if any(file.is_relative_to(path.parent) for file in found.supported):
             name = project_path(path, project.root)
             yield f"the rules file {name} was not applied; {_remedy(name)}", Location(name)
+
+
+def _location(span: Span, project: Project) -> Location:
+    return Location(project_path(absolute(span.path), project.root), span.line, span.column)
 
 
 def _remedy(name: str) -> str:

@@ -57,6 +57,13 @@ _SOURCES = {
     "defines": _some({"type": "object"}, "Sets of macros. A file is read under each."),
     "undefine": _some(_TEXT, "Macros that these files are read without."),
 }
+_SIZE: Schema = {"type": "integer", "minimum": 1}
+_LAUNCHES = {
+    "glob": _some(_TEXT, "The files that this entry is for. Every entry that matches applies."),
+    "kernel": _text("A kernel's name, in which * stands for any text. By default, all."),
+    "block": _some(_SIZE, "The work-items in a group, along x, y and z."),
+    "grid": _some(_SIZE, "The work-groups, likewise."),
+}
 _PROFILE: dict[str, Schema] = {
     "name": _text("What findings call the device."),
     "profile": {"enum": list(OPENCL_PROFILES)},
@@ -81,6 +88,7 @@ def rules_schema() -> str:
         "target": {"description": "For modules that name none.", "enum": list(TARGETS)},
         "exclude": _some(_TEXT, "Files that are not read, as in .gitignore."),
         "sources": _some(_keys(_SOURCES, "glob"), "How OpenCL C is built."),
+        "launches": _some(_keys(_LAUNCHES, "glob", "block"), "How kernels are launched."),
         "profiles": _some(_TEXT | {"examples": list(builtin_profiles())}, "Device profiles."),
         "suppress": _some(_keys(_SUPPRESS, "glob", "rules"), "Findings that are accepted."),
         "time_limit": {

@@ -21,12 +21,12 @@ from kernvet.engine.spirv.literals import pattern_of
 if TYPE_CHECKING:
     from kernvet.engine.readers.spirv.lowering import Lowering
 
-_CASTS: Final = (
+CASTS: Final = (
     "OpBitcast OpConvertPtrToU OpConvertUToPtr OpCopyLogical OpCopyObject OpGenericCastToPtr "
     "OpGenericCastToPtrExplicit OpPtrCastToGeneric OpExpectKHR "
     "OpCrossWorkgroupCastToPtrINTEL OpPtrCastToCrossWorkgroupINTEL"
 ).split()
-_BINARIES: Final = {
+BINARIES: Final = {
     "OpIAdd": Opcode.ADD,
     "OpISub": Opcode.SUB,
     "OpIMul": Opcode.MUL,
@@ -43,13 +43,13 @@ _BINARIES: Final = {
     "OpLogicalAnd": Opcode.AND,
     "OpLogicalOr": Opcode.OR,
 }
-_DIRECT: Final = _BINARIES | {
+_DIRECT: Final = BINARIES | {
     "OpSelect": Opcode.SELECT,
     "OpUndef": Opcode.UNDEFINED,
     "OpVectorExtractDynamic": Opcode.EXTRACT,
 }
 """The instructions that are one opcode with the same operands."""
-_PREDICATES: Final = {
+PREDICATES: Final = {
     **dict.fromkeys(("OpIEqual", "OpLogicalEqual", "OpPtrEqual"), "eq"),
     **dict.fromkeys(("OpINotEqual", "OpLogicalNotEqual", "OpPtrNotEqual"), "ne"),
     "OpSLessThan": "slt",
@@ -92,8 +92,8 @@ def lower_instruction(to: Lowering, words: Words, operands: Sequence[Instruction
         _LOWERINGS[name](to, words, type_)
     elif name in _DIRECT:
         to.add(_DIRECT[name], to.args(words[3 : shape.least]), type_)
-    elif name in _PREDICATES:
-        to.add(Opcode.COMPARE, to.args(words[3:5]), type_, _PREDICATES[name])
+    elif name in PREDICATES:
+        to.add(Opcode.COMPARE, to.args(words[3:5]), type_, PREDICATES[name])
     elif _PURE.fullmatch(name):
         to.add(Opcode.PURE, operands, type_)
     else:
@@ -115,7 +115,7 @@ def _hint(to: Lowering, words: Words, type_: Type) -> None:
     to.add(Opcode.PURE)
 
 
-@_lowers(*_CASTS)
+@_lowers(*CASTS)
 def _cast(to: Lowering, words: Words, type_: Type) -> None:
     to.add(Opcode.CAST, to.args(words[3:4]), type_)
 
