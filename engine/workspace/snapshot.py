@@ -26,6 +26,7 @@ from kernvet.engine.workspace.discovery import Survey, nothing_found, survey
 from kernvet.engine.workspace.executors import Lost
 from kernvet.engine.workspace.ingest import Job, Outcome, Worker
 from kernvet.engine.workspace.inputs import Input, content_of, header_digest, headers_match
+from kernvet.engine.workspace.stated_launches import StatedLaunches
 from kernvet.schema import UNIT_SPAN
 from kernvet.schema.tables import TABLES
 
@@ -198,8 +199,9 @@ def _inputs(
     for path in parts.parts_among(sources, project.paths):
         found.skipped[parts.REASON].add(project_path(path, project.root))
         del by_path[path]
+    stated = StatedLaunches(project.root, ruleset.launches)
     return found, [
-        Input(path, project.root, found.files[path], build, side == "old")
+        Input(path, project.root, found.files[path], stated.added_to(build, path), side == "old")
         for path, some in by_path.items()
         for build in dict.fromkeys(some)
     ]
