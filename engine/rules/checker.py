@@ -44,9 +44,12 @@ class Checker:
         return self._mappings[name]
 
     def instance(self, definition: Definition, types: Sequence[ValueType]) -> Instance:
-        """A definition's parameters have no types, so it is checked anew for each set of them."""
+        """A definition's parameters have no types, so it is checked anew for each set of them.
+
+        So is a computed list for each use: two copies in one query must not share their variables.
+        """
         key = definition, tuple(types)
-        if key not in self.instances:
+        if key not in self.instances or rules.is_computed_list(self.instances[key].body):
             if definition in self._active:
                 members = [*self._active[self._active.index(definition) :], definition]
                 cycle = " -> ".join(member.name for member in members)

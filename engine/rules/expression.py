@@ -248,7 +248,7 @@ class Expression(Parsed):
         if len(args) != len(definition.params):
             raise IllTyped(f"wrong number of arguments: it is defined as {definition.head.value}")
         for arg in args:
-            if rules.is_list(arg) and not arg.type.listing:
+            if rules.is_computed_list(arg):
                 hint = "pass the row that it is computed from"
                 raise IllTyped("a computed list cannot be passed to a definition", hint, arg)
         mistakes, before = self.checker.mistakes, len(self.checker.mistakes)

@@ -78,6 +78,11 @@ def is_list(node: Node) -> bool:
     return node.type.item is not None
 
 
+def is_computed_list(node: Node) -> bool:
+    """No table holds it, so its loops are inlined wherever it is used."""
+    return is_list(node) and not node.type.listing
+
+
 def require(node: Node, *bases: str) -> Node:
     if node.type.base not in bases:
         hint = (
@@ -245,7 +250,7 @@ def iteration(name: str, source: Node) -> tuple[list[Clause], Variable]:
 
 
 def listing_of(clauses: Sequence[Clause], element: Node, shape: Shape = "list") -> Comprehension:
-    if is_list(element) and not element.type.listing:
+    if is_computed_list(element):
         raise IllTyped("a computed list cannot be an item of another", culprit=element)
     return Comprehension(listed(element.type, None), clauses, element, shape)
 
