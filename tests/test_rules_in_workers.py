@@ -22,7 +22,8 @@ def write_rules(**rules):
         f"  {name}:\n    for: {loops}\n    require: {test}\n    message: broken\n"
         for name, (loops, test) in rules.items()
     )
-    write("kernvet.yaml", f"extends: []\nrules:\n{entries}")
+    definitions = "define:\n  has_problems(f): any(e.function == f for e in problems)\n"
+    write("kernvet.yaml", f"extends: []\n{definitions}rules:\n{entries}")
 
 
 @pytest.mark.parametrize(
@@ -43,6 +44,12 @@ def write_rules(**rules):
         ("f in functions, g in functions", "f == g", False),
         ("f in functions", "len(types) < 9", False),
         ("p in params", "p.type.first_file == p.file", False),
+        ("f in functions", "set(f.reachable) == [g for g in functions]", False),
+        ("o in ops", "any(e.function.module == o.function.module for e in problems)", False),
+        ("o in ops", "any(e.function.module == o.module for e in problems)", True),
+        ("o in ops", "any(e.function == next(o.module.functions) for e in problems)", False),
+        ("p in params", "has_problems(p.function)", True),
+        ("o in ops", "has_problems(o.param.function)", False),
     ],
 )
 def test_which_rules_stay_in_their_file(loops, test, expected):

@@ -236,6 +236,8 @@ class Instance:
 class Apply(Node):
     instance: Instance
     args: Sequence[Node]
+    keyed: bool = field(init=False, default=False)
+    """The body is computed into a table, for each distinct set of arguments."""
 
     def __post_init__(self) -> None:
         body = self.instance.body
@@ -247,8 +249,10 @@ class Apply(Node):
             self.becomes_table()
             self.keyed = True
 
-    keyed: bool = field(init=False, default=False)
-    """The body is computed into a table, for each distinct set of arguments."""
+
+def is_in_file(kind: str | None) -> bool:
+    """Whether a row of this kind is a file, or stands in one."""
+    return kind == "file" or (kind is not None and "file" in ROWS[kind].fields)
 
 
 def _may_hold_nodes(field: DataclassField[object]) -> bool:

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from kernvet.engine.rules import typing_rules as rules
-from kernvet.engine.rules.nodes import Clause, Node
-from kernvet.schema.catalog import ROWS
+from kernvet.engine.rules.nodes import Clause, Node, is_in_file
 
 if TYPE_CHECKING:
     from kernvet.engine.rules.checker import Checker
@@ -14,15 +13,12 @@ if TYPE_CHECKING:
 def pairings(checker: "Checker", new: Node, outer: Iterable[Node]) -> list[Clause]:
     """The conditions on a loop's variable, given those that are already in scope."""
     if new.type.row == "device":
-        pairs = [(new, node) for node in outer if _is_read(node)][:1]
+        pairs = [(new, node) for node in outer if is_in_file(node.type.row)][:1]
+    elif is_in_file(new.type.row):
+        pairs = [(node, new) for node in outer if node.type.row == "device"]
     else:
-        pairs = [(node, new) for node in outer if node.type.row == "device" and _is_read(new)]
+        return []
     return [rules.condition(_belong_together(checker, *pair)) for pair in pairs]
-
-
-def _is_read(node: Node) -> bool:
-    kind = node.type.row
-    return kind == "file" or (kind is not None and "file" in ROWS[kind].fields)
 
 
 def _belong_together(checker: "Checker", device: Node, row: Node) -> Node:

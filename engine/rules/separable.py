@@ -1,60 +1,110 @@
 """Tells the queries whose rows for a unit depend on no other unit, except through its calls."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
 
 from kernvet.engine.rules.nodes import (
     AllRows,
+    Apply,
     Attribute,
     Clause,
     Comprehension,
     Node,
     Operation,
     Variable,
+    is_in_file,
     nodes_in,
 )
-from kernvet.schema.catalog import ROWS
 
 
 def stays_in_file(clauses: Sequence[Clause], whole: object) -> bool:
     """The first loop is over rows of units, and every other loop stays in the unit at hand."""
-    if first_loop(clauses) is None:
+    if first_loop(clauses) is None or any(map(_spans_audit, clauses[1:])):
         return False
     nodes = list(nodes_in(whole))
-    harmless = {clauses[0].node, *(loop for node in nodes for loop in _tied_loops(node))}
-    return not any(_spans_audit(node) for node in nodes if node not in harmless)
+    if any(isinstance(n, Attribute) and n.source.table == "audit_types" for n in nodes):
+        return False
+    nulls = _Nulls(clauses, nodes)
+    return all(
+        clause.variable in _tied_variables(node, nulls)
+        for node in nodes
+        if isinstance(node, Comprehension)
+        for clause in node.clauses
+        if _spans_audit(clause)
+    )
 
 
 def first_loop(clauses: Sequence[Clause]) -> Variable | None:
     """The variable of the first loop, if that is over the rows of units."""
     match clauses:
-        case [Clause("for", AllRows(row=row), variable), *_] if _is_in_unit(row):
+        case [Clause("for", AllRows(row=row), variable), *_] if is_in_file(row):
             return variable
     return None
 
 
-def _is_in_unit(row: str | None) -> bool:
-    return row == "file" or (row is not None and "file" in ROWS[row].fields)
+def _spans_audit(clause: Clause) -> bool:
+    return isinstance(clause.node, AllRows) and clause.node.row != "device"
 
 
-def _spans_audit(node: Node) -> bool:
-    if isinstance(node, AllRows):
-        return node.row != "device"
-    return isinstance(node, Attribute) and node.source.table == "audit_types"
+class _Nulls:
+    """Which values can be absent or unknown. A node's type tells that only of its last step."""
+
+    def __init__(self, clauses: Sequence[Clause], nodes: Iterable[Node]) -> None:
+        self._bindings: dict[Node | None, list[Clause]] = defaultdict(list)
+        every = list(clauses)
+        for node in nodes:
+            if isinstance(node, Comprehension):
+                every += node.clauses
+            elif isinstance(node, Apply):
+                passed = zip(node.args, node.instance.params, strict=True)
+                every += [Clause("let", arg, param) for arg, param in passed]
+        for clause in dict.fromkeys(every):
+            self._bindings[clause.variable].append(clause)
+
+    def may_be(self, state: Literal["optional", "uncertain"], value: Node) -> bool:
+        pending, seen = [value], {value}
+        while pending:
+            node = pending.pop()
+            origins = self._origins(node, state == "uncertain")
+            if origins is None or getattr(node.type, state):
+                return True
+            pending += [origin for origin in origins if origin not in seen]
+            seen.update(origins)
+        return False
+
+    def _origins(self, node: Node, through_lists: bool) -> list[Node] | None:
+        """An absent list has no items, but an unknown list has an unknown one."""
+        match node:
+            case AllRows():
+                return []
+            case Attribute():
+                return [node.base]
+            case Apply():
+                return [node.instance.body]
+            case Comprehension():
+                return [node.element]
+            case Variable():
+                return [
+                    clause.node
+                    for clause in self._bindings[node]
+                    if through_lists or clause.kind == "let" or not clause.node.type.listing
+                ]
+        return None
 
 
-def _tied_loops(node: Node) -> Iterator[Node]:
-    """Such as that over `problems` in `[e for e in problems if e.function == f]`."""
-    if not isinstance(node, Comprehension):
-        return
-    tests = [test for c in node.clauses if c.kind == "if" for test in _required(c.node)]
+def _tied_variables(loops: Comprehension, nulls: _Nulls) -> Iterator[Node]:
+    """Those that `==` keeps in the unit at hand, as in `e for e in problems if e.function == f`."""
+    tests = [test for c in loops.clauses if c.kind == "if" for test in _required(c.node)]
     present = {_spelled(test.args[0]) for test in tests if test.name == "truth"}
     for sides in (test.args for test in tests if test.name == "=="):
-        are_rows = all(_is_in_unit(side.type.row) and not side.type.uncertain for side in sides)
+        if any(not is_in_file(side.type.row) or nulls.may_be("uncertain", side) for side in sides):
+            continue
         # Two absent rows would be equal, in whatever units they are absent.
-        if are_rows and any(_spelled(side) in present or not side.type.optional for side in sides):
+        if any(_spelled(side) in present or not nulls.may_be("optional", side) for side in sides):
             for inner, outer in sides, sides[::-1]:
-                if outer.free.keys() <= node.free.keys() and (start := _start_of_links(inner)):
-                    yield from (c.node for c in node.clauses if c.variable is start and _is_all(c))
+                if outer.free.keys() <= loops.free.keys() and (start := _start_of_links(inner)):
+                    yield start
 
 
 def _spelled(node: Node) -> object:
@@ -62,11 +112,8 @@ def _spelled(node: Node) -> object:
     return (_spelled(node.base), node.name) if isinstance(node, Attribute) else node
 
 
-def _is_all(clause: Clause) -> bool:
-    return clause.kind == "for" and isinstance(clause.node, AllRows)
-
-
 def _required(test: Node) -> list[Operation]:
+    """The tests that must all hold for this one to hold."""
     if not isinstance(test, Operation):
         return []
     return [part for arg in test.args for part in _required(arg)] if test.name == "and" else [test]
