@@ -22,3 +22,11 @@ def project_path(path: Path, root: Path) -> str:
 
 def shown_path(path: Path) -> str:
     return project_path(path, Path.cwd())
+
+
+def cache_folder() -> Path:
+    """The user's. A relative one counts as unset, as the XDG specification says."""
+    for base in os.environ.get("XDG_CACHE_HOME", ""), os.path.expanduser("~/.cache"):  # noqa: PTH111
+        if Path(base).is_absolute():
+            return Path(base, "kernvet")
+    return Path(os.devnull, "kernvet")  # Without a home, nothing can be cached.

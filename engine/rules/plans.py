@@ -18,20 +18,18 @@ from msgspec import MsgspecError, msgpack
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.hashing import digest, engine_version
 from kernvet.engine.output import write_file
+from kernvet.engine.paths import cache_folder
 from kernvet.engine.rules.diagnostics import Diagnostic, RulesError, Text
 from kernvet.engine.rules.limits import TOO_LARGE
 from kernvet.engine.rules.plan import Plan
 from kernvet.engine.rules.ruleset import BUILTIN, RuleSet, RuleSource, is_builtin
+from kernvet.engine.stamps import stamp_of
 
 if TYPE_CHECKING:
     from kernvet.engine.rules.program import Program
     from kernvet.engine.rules.sql.planner import Planner
 
 _MOST_PLANS: Final = 200
-
-
-def plans_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "kernvet", "plans")
 
 
 class Plans:
@@ -95,11 +93,20 @@ class Plans:
 
     @cached_property
     def _builtin_context(self) -> str:
-        """What a rules file can change of that which built-in expressions see."""
+        """All that built-in expressions can see, with what a rules file has changed of it."""
         ruleset = self.ruleset
         mappings = [ruleset.mappings[name] for name in ruleset.builtin_mappings]
-        replaced = [ruleset.definitions[name] for name in ruleset.replaced]
-        return digest(engine_version(), mappings, _plain(replaced))
+        public = [
+            definition
+            for name, definition in ruleset.definitions.items()
+            if name in ruleset.replaced
+            or (is_builtin(definition.head.span) and not definition.is_helper)
+        ]
+        texts = [
+            (d.head.value, d.body.value, is_builtin(d.body.span))
+            for d in (*ruleset.helpers.values(), *public)
+        ]
+        return digest(engine_version(), mappings, texts)
 
     @cached_property
     def _own_context(self) -> str:
@@ -107,7 +114,12 @@ class Plans:
         return digest(self.ruleset.mappings, _plain(own))
 
     def _plan(self, dialect: str, subject: object, add: Callable[["Planner"], None]) -> Plan:
-        path = plans_folder() / digest(dialect, self._builtin_context, _plain(subject))
+        folder = cache_folder()
+        try:
+            stamp = stamp_of(folder)
+        except OSError:
+            return _compiled(dialect, add)
+        path = folder / "plans" / digest(stamp, dialect, self._builtin_context, _plain(subject))
         return _read(path) or _written(path, _compiled(dialect, add))
 
 
@@ -132,10 +144,10 @@ def _read(path: Path) -> Plan | None:
 def _written(path: Path, plan: Plan) -> Plan:
     """A cache that cannot be written costs only time."""
     with suppress(KernvetError, OSError):
-        if path.is_absolute():
-            write_file(path, msgpack.encode(plan))
-            for old in sorted(path.parent.iterdir(), key=os.path.getatime)[:-_MOST_PLANS]:
-                old.unlink()
+        write_file(path, msgpack.encode(plan))
+        plans = path.parent.glob("[0-9a-f]" * len(path.name))
+        for old in sorted(plans, key=os.path.getatime)[:-_MOST_PLANS]:
+            old.unlink()
     return plan
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Final
 
 from kernvet.engine.errors import KernvetError
-from kernvet.engine.hashing import digest
+from kernvet.engine.stamps import create_if_missing, stamp_of
 
 CACHE_FOLDER: Final = ".kernvet"
 
@@ -27,27 +27,14 @@ def database_file(location: str) -> Path:
 
 
 def _own_file(folder: Path) -> Path:
-    """A repository could commit a database that says all is well, or a link in its place.
-
-    So the file is named after the inode and change time of a stamp beside it. The kernel sets
-    those when the stamp is created or checked out, and no author can foresee them.
-    """
+    """It is named after the folder's stamp. A database of another name is deleted."""
     if folder.is_symlink():
         raise KernvetError(f"{folder} is a link; remove it, or choose a database with --db")
-    folder.mkdir(parents=True, exist_ok=True)
-    _create(folder / ".gitignore", "*\n")
-    _create(folder / "stamp", "")
-    stamp = (folder / "stamp").lstat()
-    file = folder / f"{digest(stamp.st_ino, stamp.st_ctime_ns)[:16]}.sqlite"
+    file = folder / f"{stamp_of(folder)}.sqlite"
+    create_if_missing(folder / ".gitignore", "*\n")
     if not os.path.lexists(file):
         for other in folder.glob(f"{'[0-9a-f]' * 16}.sqlite*"):
             if not other.name.startswith(file.name):
                 with suppress(OSError):
                     other.unlink()
     return file
-
-
-def _create(path: Path, text: str) -> None:
-    """Exclusive creation follows no link."""
-    with suppress(FileExistsError), path.open("x") as file:
-        file.write(text)
