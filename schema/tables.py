@@ -212,3 +212,8 @@ def tables_of(*scopes: Scope) -> list[Table]:
 
 def is_on_demand(name: str) -> bool:
     return name in TABLES and TABLES[name].scope == "on demand"
+
+
+def belongs_to_unit(kind: str) -> bool:
+    """The id of such a row tells its unit, and depends on what the database held before."""
+    return TABLES[ROWS[kind].table].scope in ("unit", "on demand")

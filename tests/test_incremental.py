@@ -336,3 +336,13 @@ def test_a_damaged_or_unwritable_plan_cache_costs_only_time(monkeypatch, tmp_pat
     assert kernvet.audit("a.mlir") == expected
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "a.mlir"))
     assert kernvet.audit("a.mlir") == expected
+
+
+@on_both_databases
+def test_a_set_is_in_the_order_of_paths_whatever_was_read_first(db):
+    files = "join({k.file for k in kernels})"
+    operands = "v.op.file.name for v in {v for o in ops for v in o.operands}"
+    for name in "ba":
+        faulty(f"{name}.mlir")
+        answers = [kernvet.query(query, ".", db=db) for query in (files, operands)]
+    assert answers == [[("a.mlir, b.mlir",)], [("a.mlir",)] * 6 + [("b.mlir",)] * 6]

@@ -1,5 +1,7 @@
 """PostgreSQL gives the findings that SQLite gives, to many audits at once."""
 
+from random import Random
+
 import psycopg
 import pytest
 import test_language_properties as properties
@@ -10,7 +12,7 @@ import kernvet
 from kernvet.engine.commands.audit.reporting import report_of
 from kernvet.engine.project import Options, locate
 from kernvet.engine.workspace.session import Request, load_plans, open_session
-from support import CASES, cli, corpus, found
+from support import CASES, cli, corpus, found, write
 
 
 @pytest.fixture
@@ -39,6 +41,15 @@ def test_random_expressions_mean_what_they_mean_in_python(test, seed, url, monke
     monkeypatch.setenv("KERNVET_TEST_DB", url)
     test(seed)
     assert units_read(url)
+
+
+def test_text_may_be_longer_than_an_entry_of_an_index(url):
+    text = Random(0).randbytes(2000).hex()
+    write("a.mlir", f'func.func private @f() attributes {{note = "{text}"}}')
+    query = "f.attrs['note'].upper() for f in functions"
+    assert kernvet.query(query, ".", db=url) == [(text.upper(),)]
+    write("b.mlir", f"func.func private @g() attributes {{a{text}}}")
+    assert found(".", db=url) == [("incomplete-read", None)]
 
 
 def test_checkouts_share_units_but_neither_block_nor_see_each_other(url, monkeypatch, tmp_path):

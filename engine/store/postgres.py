@@ -37,7 +37,12 @@ _SETTINGS = {
 class Postgres(Driver):
     dialect = "postgresql"
     error = psycopg.Error
-    bad_row_errors = (psycopg.IntegrityError, psycopg.DataError, UnicodeError)
+    bad_row_errors = (
+        psycopg.IntegrityError,
+        psycopg.DataError,
+        psycopg.errors.ProgramLimitExceeded,
+        UnicodeError,
+    )
     most_audits = 2000
     begin_writing = "BEGIN"
 

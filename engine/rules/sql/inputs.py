@@ -89,7 +89,8 @@ class Routine(NamedTuple):
 
     @classmethod
     def of(cls, writer: Writer, keys: Keys, compute: Callable[[Inputs], Sql]) -> "Routine":
-        with writer.procedure() as draft:
+        # The ids of two kinds of row overlap, so each kind has a table of its own.
+        with writer.procedure([sql.type.row for sql in keys.values]) as draft:
             inputs = Inputs(writer, keys, writer.create(keys.types))
             result = compute(inputs)
             draft.kept.add(results := inputs.store(result))

@@ -31,6 +31,7 @@ from kernvet.engine.rules.sql.values import (
 )
 from kernvet.schema.catalog import ROWS
 from kernvet.schema.model import TEXT, row
+from kernvet.schema.tables import belongs_to_unit
 
 Env = Mapping[Variable, Sql]
 
@@ -216,9 +217,8 @@ class Loops:
         return item
 
     def _set_order(self, frame: Frame, item: Sql) -> Sequence[Expr]:
-        kind = ROWS.get(item.type.row or "")
         last = [part for part in (item.value.is_(None), item.flag) if part is not None]
-        if kind and "file" in kind.fields:
+        if item.type.row and belongs_to_unit(item.type.row):
             return [*last, *self.relations.file_order(frame, item)]
         return [*last, in_byte_order(item)]
 

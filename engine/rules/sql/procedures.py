@@ -69,8 +69,11 @@ class Writer:
         self.draft = Draft()
 
     @contextmanager
-    def procedure(self) -> Iterator[Draft]:
-        """The steps within are those of a procedure of their own, which is named on exit."""
+    def procedure(self, label: object = None) -> Iterator[Draft]:
+        """The steps within are those of a procedure of their own, which is named on exit.
+
+        Equal procedures get one name, and so share their tables, unless their labels differ.
+        """
         outer, draft = self.draft, Draft()
         self.draft = draft
         try:
@@ -78,7 +81,8 @@ class Writer:
         finally:
             self.draft = outer
         draft.constants = list(dict.fromkeys(draft.constants))
-        draft.name = f"p{digest(data=json.encode([draft.steps, draft.columns]))[:12]}"
+        content = json.encode([draft.steps, draft.columns, sorted(draft.kept)])
+        draft.name = f"p{digest(label, data=content)[:12]}"
         scratch = [draft.named(name) for name in draft.columns if name not in draft.kept]
         steps = [_named(step, draft) for step in draft.steps]
         self.plan.procedures[draft.name] = plan.Procedure(steps, draft.constants, scratch)
@@ -88,7 +92,9 @@ class Writer:
         """A table whose columns are `c0`, `c1` and so on. The first `key` of them are its key."""
         name = f"{_UNNAMED}_{len(self.draft.columns)}"
         parts = [f"c{i} {self._types[_COLUMN_TYPES[t.python_type]]}" for i, t in enumerate(types)]
-        if key:
+        # PostgreSQL cannot index a long text, and joins by hashing without an index.
+        has_text = any(type_.python_type is str for type_ in types[:key])
+        if key and (self.dialect.name == "sqlite" or not has_text):
             parts.append(f"PRIMARY KEY ({', '.join(f'c{i}' for i in range(key))})")
         self.draft.columns[name] = ", ".join(parts)
         return name

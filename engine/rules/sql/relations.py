@@ -93,8 +93,12 @@ class Relations:
 
     def file_order(self, frame: Frame, placed: Sql) -> list[Expr]:
         """By path, since the order of ids depends on what the database held before."""
-        source = placed.source or frame.row(ROWS[placed.type.row or ""].table, placed.value)
-        return [frame.row("audit_files", source.column("file_id")).column("rank"), placed.value]
+        kind, id_ = ROWS[placed.type.row or ""], placed.value
+        if "file" in kind.fields:
+            file = (placed.source or frame.row(kind.table, id_)).column("file_id")
+        else:
+            file = id_ if placed.type.row == "file" else id_ - id_ % integer(UNIT_SPAN)
+        return [frame.row("audit_files", file).column("rank"), id_]
 
     def _fill_types(self) -> None:
         self._demand_all("unit_types")
