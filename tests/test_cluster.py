@@ -88,7 +88,7 @@ def test_a_file_whose_header_differs_on_the_worker_is_read_here(scheduler, monke
 
 def test_a_worker_of_another_version_is_refused(scheduler, monkeypatch):
     faulty("a.mlir")
-    monkeypatch.setattr(cluster, "reader_version", lambda: "other")
+    monkeypatch.setattr(cluster, "engine_version", lambda: "other")
     with pytest.raises(kernvet.KernvetError, match="another version"):
         kernvet.audit(".", scheduler=scheduler)
 

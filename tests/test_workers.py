@@ -3,6 +3,7 @@
 import ctypes
 import os
 import signal
+import sqlite3
 import time
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from store_support import faulty, on_both_databases, start, units_read, wait_unt
 
 import kernvet
 from kernvet.engine import limits, readers
+from kernvet.engine.store.sqlite import Sqlite
 from kernvet.engine.workspace.executors import Lost
 from kernvet.engine.workspace.executors.local import LocalExecutor
 from support import found, write
@@ -68,6 +70,20 @@ def test_a_row_that_the_database_refuses_leaves_the_others_of_its_batch(db, monk
     faulty("bad.mlir"), faulty("good.mlir")
     break_reader(monkeypatch, give_a_huge_line)
     assert [rule for rule, _ in found(".", db=db)] == ["incomplete-read", "launch-arity"]
+
+
+def test_a_file_is_never_left_out_for_want_of_a_row_that_says_why(monkeypatch):
+    faulty("bad.mlir"), faulty("good.mlir")
+    store = Sqlite.store
+
+    def refusing(driver, own, shared):
+        if any("bad.mlir" in row for row in own["files"]):
+            raise sqlite3.DataError("refused")
+        store(driver, own, shared)
+
+    monkeypatch.setattr(Sqlite, "store", refusing)
+    with pytest.raises(kernvet.KernvetError, match="refused"):
+        kernvet.audit(".")
 
 
 def test_a_worker_killed_once_costs_nothing(monkeypatch):

@@ -29,8 +29,7 @@ def dispatch(
     one. If that fails too, the file's unit holds only the reason.
     """
     if not worker.has_own_process:
-        if lost := accept(worker(jobs)):
-            raise KernvetError(lost.reason)
+        _run_here(worker, jobs, accept)
         return
     preload = partial(load_readers, {job.input.format for job in jobs})
     local = LocalExecutor(options.jobs or cores(), preload)
@@ -55,7 +54,14 @@ def dispatch(
         first = failures(local, batches, accept)
     second = failures(local, [[job] for job, _ in first], accept)
     if unread := [job._replace(failure=reason) for job, reason in second]:
-        accept(replace(worker, has_own_process=False)(unread))
+        _run_here(replace(worker, has_own_process=False), unread, accept)
+
+
+def _run_here(
+    worker: Worker, jobs: Sequence[Job], accept: Callable[[Outcome], Lost | None]
+) -> None:
+    if lost := accept(worker(jobs)):
+        raise KernvetError(lost.reason)
 
 
 def _cluster(address: str, local: LocalExecutor) -> Executor:

@@ -17,7 +17,7 @@ from typing import Any
 from distributed import Client, Future, KilledWorker, wait
 
 from kernvet.engine.errors import KernvetError
-from kernvet.engine.hashing import reader_version
+from kernvet.engine.hashing import engine_version
 from kernvet.engine.workspace.executors import Lost, Outcomes, Result, Task
 from kernvet.engine.workspace.executors.local import LocalExecutor
 
@@ -45,7 +45,7 @@ class ClusterExecutor:
         def submit(task: Task) -> "Future[Any]":
             # As bytes, which Dask does not search for futures.
             work = pickle.dumps((self.preload, function, self.pack(task)))
-            return client.submit(_isolated, reader_version(), work, pure=False)
+            return client.submit(_isolated, engine_version(), work, pure=False)
 
         with client:
             yield self._outcomes(client, enumerate(map(submit, tasks)))
@@ -78,7 +78,7 @@ def _outcome(future: "Future[Any]") -> Any:
 
 
 def _isolated(version: str, work: bytes) -> Any:
-    if version != reader_version():
+    if version != engine_version():
         raise KernvetError("a worker has another version of kernvet, libclang or Python")
     preload, function, task = pickle.loads(work)
     with LocalExecutor(1, preload).start(function, [task]) as outcomes:
