@@ -132,6 +132,15 @@ def test_a_rules_file_can_change_a_derivation(tmp_path):
     assert lists(path)["k"]["name"] == ["OUT"]
 
 
+def test_a_derivation_that_looks_at_all_files_stays_with_its_kernel(tmp_path):
+    write(tmp_path / "z.h", "kernel void last(int z) {}")
+    write(tmp_path / "a.cl", '#include "z.h"')
+    write(tmp_path / "b.cl", "kernel void first(int b) {}")
+    write(tmp_path / "kernvet.yaml", "define:\n  arg_name(p): p.name + str(len(kernels))\n")
+    names = {kernel: args["name"] for kernel, args in lists(tmp_path).items()}
+    assert names == {"first": ["b2"], "last": ["z2"]}
+
+
 def test_declared_lists_win_even_if_wrong():
     args = lists(CASES / "core/metadata/bad_address_space_disagrees.ll")["axpy"]
     assert args["addr_space"] == [0, 1, 1, 1]

@@ -61,6 +61,7 @@ def test_json_has_the_documented_shape():
         (["--ignore", "launch-type,launch-arity"], 1),
         (["--ignore", "launch"], 0),
         (["--select", "lunch-type"], 2),
+        (["--select", "launch-type", "--ignore", "launch"], 2),
         (["missing.mlir"], 2),
     ],
 )

@@ -1,7 +1,7 @@
 """Lists the kernels with their argument metadata, which the `arg_*` definitions derive."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
 from typing import Any
 
 from kernvet.engine.commands.audit.reporting import NOT_WHOLLY_READ
@@ -18,19 +18,15 @@ from kernvet.engine.project import Project
 from kernvet.engine.reports.summary import counted
 from kernvet.engine.workspace.session import Request, Session, load_plans, open_session
 
-# Rows come in the order of their loops, so each kernel's counts tell which of them are its own.
 _EACH = "for k in kernels if k.has_body or k.metadata"
-_HEADS = f"""
-    (k.name, k.file.path, k.line, k.file.variant, k.module.language_version,
-     len(k.params), len(k.work_group_size), len(k.metadata)) {_EACH}
-"""
+_HEADS = f"(k, k.name, k.file.path, k.line, k.file.variant, k.module.language_version) {_EACH}"
 _PARAMS = f"""
-    ("struct" if p.by_value else p.type.kind, p.type.element.size if p.by_value else p.type.size,
+    (k, "struct" if p.by_value else p.type.kind, p.type.element.size if p.by_value else p.type.size,
      {", ".join(f"arg_{key}(p)" for key in ARGUMENT_LISTS)}) {_EACH} for p in k.params
 """
-_REQUIRED_SIZES = f"size {_EACH} for size in k.work_group_size"
-_KEYS = f"(key, len(k.metadata[key])) {_EACH} for key in k.metadata"
-_ENTRIES = f"entry {_EACH} for key in k.metadata for entry in k.metadata[key]"
+_REQUIRED_SIZES = f"(k, size) {_EACH} for size in k.work_group_size"
+_KEYS = f"(k, key) {_EACH} for key in k.metadata"
+_ENTRIES = f"(k, key, entry) {_EACH} for key in k.metadata for entry in k.metadata[key]"
 _QUERIES = _HEADS, _PARAMS, _REQUIRED_SIZES, _KEYS, _ENTRIES
 
 
@@ -48,14 +44,12 @@ def list_kernels(project: Project) -> list[Signature]:
 
 
 def _signatures(session: Session) -> Iterator[Signature]:
-    heads, params, sizes, keys, entries = (_rows(session, query) for query in _QUERIES)
-    for name, path, line, variant, version, param_count, size_count, key_count in heads:
-        rows = list(islice(params, param_count))
-        required = [size for [size] in islice(sizes, size_count)]
-        declared = {
-            key: [_declared(key, text) for [text] in islice(entries, length)]
-            for key, length in islice(keys, key_count)
-        }
+    heads, params, sizes, keys, entries = (_by_kernel(session, query) for query in _QUERIES)
+    for kernel, [(name, path, line, variant, version)] in heads.items():
+        rows, required = params[kernel], [size for [size] in sizes[kernel]]
+        declared: dict[str, list[Entry]] = {key: [] for [key] in keys[kernel]}
+        for key, text in entries[kernel]:
+            declared[key].append(_declared(key, text))
         metadata = {key: declared[key] for key in (*SIZE_LISTS, TYPE_HINT) if key in declared}
         yield Signature(
             *(name, shown_path(session.project.root / path), line, variant),
@@ -66,9 +60,12 @@ def _signatures(session: Session) -> Iterator[Signature]:
         )
 
 
-def _rows(session: Session, query: str) -> Iterator[list[Any]]:
-    for row in session.query(query):
-        yield [value if isinstance(value, int | str) else None for value in row]
+def _by_kernel(session: Session, query: str) -> dict[int, list[list[Any]]]:
+    """The rows of a query whose first column is a kernel. An unknown value becomes `None`."""
+    rows = defaultdict(list)
+    for kernel, *values in session.query(query):
+        rows[kernel].append([value if isinstance(value, int | str) else None for value in values])
+    return rows
 
 
 def _declared(key: str, text: str | None) -> Entry:

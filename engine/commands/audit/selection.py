@@ -24,13 +24,14 @@ def runnable_ids(
 
     No rule sees what was not read, so `incomplete-read` runs unless it is ignored by its full name.
     """
+    kept = {INCOMPLETE_READ}.intersection(ids).difference(ignore)
+    runnable = (chosen_ids(ids, select, ignore) | kept).difference(obstacles)
     for name in select:
         named = _named(name, ids)
-        if all(id_ in obstacles or id_ in ignore for id_ in named):
+        if runnable.isdisjoint(named):
             reason = obstacles.get(named[0], "left out by --ignore")
             raise KernvetError(f"the selected rule '{named[0]}' could not run: {reason}")
-    kept = {INCOMPLETE_READ}.intersection(ids).difference(ignore)
-    return (chosen_ids(ids, select, ignore) | kept).difference(obstacles)
+    return runnable
 
 
 def _named(name: str, ids: Collection[str]) -> list[str]:
