@@ -1,7 +1,7 @@
 import pytest
 
 import kernvet
-from support import call, found, write
+from support import call, found, read_unit, write
 
 SPIR = 'target triple = "spir64"\n'
 
@@ -256,3 +256,11 @@ def test_a_kernel_without_lists_is_judged_by_its_types_unless_its_name_is_mangle
     for name, expected in ("k", [("kernel-param", 2)]), ("_ZTS1k", []):
         write("k.ll", SPIR + f"define spir_kernel void @{name}(ptr %p) {{ ret void }}")
         assert found("k.ll") == expected
+
+
+def test_brackets_in_a_long_string_are_only_text(tmp_path):
+    source = "void f() { a[i][j] = 0; } " * 100
+    path = write(tmp_path / "a.ll", f'@source = constant [{len(source)} x i8] c"{source}", align 1')
+    unit = read_unit(path, "llvm-ir")
+    assert not unit.problems
+    assert [(v.type.size, v.attrs["align"]) for v in unit.variables] == [(len(source), 1)]

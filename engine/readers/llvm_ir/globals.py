@@ -16,7 +16,8 @@ _LINKAGES = frozenset(
     "appending available_externally common extern_weak external internal linkonce linkonce_odr "
     "private weak weak_odr".split()
 )
-_AGGREGATE = re.compile(rf"(?:[\]}}>]|%{NAME})\s*+(?=[\[{{<])")
+_TYPE_END_OR_STRING = re.compile(rf"((?:[\]}}>]|%{NAME})\s*+(?=[\[{{<]))|{STRING}")
+"""The end of a type that an aggregate follows. Strings match so that no bracket in one does."""
 _STRING = re.compile(STRING)
 _LONGEST_TOKENIZED = 2000
 
@@ -110,7 +111,9 @@ def global_value(
 
 def _without_long_initializer(text: str) -> str:
     """A table of constants may take up most of a file, and says nothing that we keep."""
-    found = _AGGREGATE.search(text) if len(text) > _LONGEST_TOKENIZED else None
+    if len(text) <= _LONGEST_TOKENIZED:
+        return text
+    found = next((match for match in _TYPE_END_OR_STRING.finditer(text) if match[1]), None)
     if not found:
         return text
     value = _STRING.sub('""', text[found.end() :])
