@@ -70,7 +70,7 @@ def test_only_plans_are_deleted_to_make_room(compilations, monkeypatch):
     assert len(list(other.parent.glob("?" * 32))) == 1
 
 
-def test_fields_of_two_kinds_of_row_may_have_the_same_definition():
+def test_equal_definitions_for_two_kinds_of_row_do_not_share_a_table():
     Path("kernvet.yaml").write_text("extends: []\ndefine:\n  mapped_space(x): \"'local'\"\n")
     query = "(p.space, len([a.space for l in launches for a in l.args if a.space])) for p in params"
     assert kernvet.query(query, faulty("a.mlir")) == [("local", 0)] * 3

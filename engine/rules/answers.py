@@ -16,7 +16,7 @@ class _Unknown(Enum):
 
 
 MOST_ROWS: Final = 2_000_000
-"""That one step may bring from the database into memory."""
+"""The most rows that one step may fetch into memory."""
 
 UNDECIDED: Final = _Unknown.VALUE
 """An unknown value, once it has been fetched."""

@@ -28,7 +28,7 @@ def at_least(number: Node) -> Node:
 
 
 def ordering(name: str, left: Node, right: Node) -> Node:
-    """A sum whose lower bound is past the other side is past it, whatever its unknown part."""
+    """If a sum's lower bound exceeds the other side, so does the sum, whatever is unknown."""
     test = rules.ordering(name, left, right)
     if _is_sum(left):
         by_bound = rules.ordering(name, at_least(left), right)

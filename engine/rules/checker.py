@@ -15,7 +15,7 @@ from kernvet.engine.rules.nodes import (
     Variable,
 )
 from kernvet.engine.rules.ruleset import Definition, RuleSet
-from kernvet.engine.rules.spelling import Demand, Spelling
+from kernvet.engine.rules.spelling import Expectation, Spelling
 from kernvet.engine.rules.typing_rules import IllTyped
 from kernvet.schema.catalog import COLLECTIONS, ROWS
 from kernvet.schema.model import ValueType, listed, row
@@ -88,8 +88,8 @@ class Checker:
             given = instance.body.type
             if (given.base, given.row) in ((field.type.base, field.type.row), ("none", None)):
                 if field.type.vocabulary:
-                    demand = Demand(field.type.vocabulary, is_stored=True)
-                    self.spelling.trace(instance.body, demand)
+                    expected = Expectation(field.type.vocabulary, is_stored=True)
+                    self.spelling.trace(instance.body, expected)
                 return instance
         message = f"'{definition.name}' must take a {kind} and give {field.type}"
         raise Mistake(definition.head.span, message, f"it is the field '{name}'")

@@ -201,7 +201,9 @@ class Comprehension(Node):
 
 
 def _suits_subquery(items: Node) -> bool:
-    """Not a long list that many rows share, such as `f.module.functions`: each would walk it."""
+    """False for a long list that many rows share, such as `f.module.functions`: a subquery
+    would scan it again for each of them.
+    """
     listing = items.type.listing
     if not listing or listing.closure:
         return False

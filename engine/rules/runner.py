@@ -17,13 +17,13 @@ from kernvet.engine.store.driver import Driver, Row
 from kernvet.schema.tables import TABLES, stored_fields
 
 Supply = Callable[[str, Sequence[int]], None]
-"""Sees to it that a table on demand is filled for some units."""
+"""Fills a table on demand for some units, unless it is filled."""
 
 _FUNCTION_NAMES = (
     "SELECT f.id, f.name FROM functions f JOIN audit_files a ON a.id = f.file_id"
     " ORDER BY a.rank, f.id"
 )
-_LASTING = ("constants", "devices", "settings")
+_INDEPENDENT_OF_FILES = ("constants", "devices", "settings")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +54,7 @@ class Runner:
 
     def select(self, files: Sequence[Row], links: Sequence[Row] = ()) -> None:
         """Queries see these rows of `audit_files`, and what was computed for others is dropped."""
-        self._empty(self._filled.difference(_LASTING))
+        self._empty(self._filled.difference(_INDEPENDENT_OF_FILES))
         self._provided, self._stored_rows, self._chains = set(), {}, None
         self._load("audit_files", files)
         self._load("links", links)
@@ -81,20 +81,21 @@ class Runner:
     def _run(self, name: str) -> list[Row]:
         procedure, rows = self.plan.procedures[name], []
         for step in procedure.steps:
-            if all(map(self._may_have_rows, step.sources)) and all(
-                map(self._has_rows, step.sources)
-            ):
+            if self._all_have_rows(step.sources):
                 if procedure.constants and name not in self._have_constants:
                     self._have_constants.add(name)
                     self._add_constants(procedure.constants)
                 for table in step.tables:
                     self.provide(table)
-                rows = self._take(step) or []
+                rows = self._execute(step) or []
         self._empty(self._filled.intersection(procedure.scratch))
         return rows
 
+    def _all_have_rows(self, tables: Sequence[str]) -> bool:
+        """The cheap test comes first, so that no table is filled for a step that is skipped."""
+        return all(map(self._may_have_rows, tables)) and all(map(self._has_rows, tables))
+
     def _may_have_rows(self, table: str) -> bool:
-        """As far as can be told without filling it."""
         if table in self._filled or (table in self.plan.providers and table not in self._provided):
             return True
         if table not in TABLES or TABLES[table].scope == "temporary":
@@ -112,7 +113,7 @@ class Runner:
         self.provide(table)
         return table in self._filled
 
-    def _take(self, step: plan.AnyStep) -> list[Row] | None:
+    def _execute(self, step: plan.AnyStep) -> list[Row] | None:
         match step:
             case plan.Fill():
                 if self.driver.count_changes(step.sql, step.values):

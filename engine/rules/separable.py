@@ -27,7 +27,7 @@ def stays_in_file(clauses: Sequence[Clause], whole: object) -> bool:
         return False
     nulls = _Nulls(clauses, nodes)
     return all(
-        clause.variable in _tied_variables(node, nulls)
+        clause.variable in set(_tied_variables(node, nulls))
         for node in nodes
         if isinstance(node, Comprehension)
         for clause in node.clauses

@@ -16,7 +16,9 @@ from kernvet.engine.rules.vocabularies import words_for
 
 
 @dataclass(frozen=True, slots=True)
-class Demand:
+class Expectation:
+    """That some text in a value is a word of a vocabulary."""
+
     vocabulary: str
     path: tuple[str | None, ...] = ()
     """The keys that lead from a container to the words; `None` stands for every entry."""
@@ -26,7 +28,7 @@ class Demand:
     may_be_other: bool = False
     """It could be meant as no word of the vocabulary, as in `p.space or "none"`."""
 
-    def inside(self, key: str | None = None) -> "Demand":
+    def inside(self, key: str | None = None) -> "Expectation":
         return replace(self, path=(key, *self.path))
 
 
@@ -35,97 +37,97 @@ class Spelling:
         self.ruleset, self.mistakes = ruleset, mistakes
         self.origins: dict[Node, str | Callable[[], Span]] = {}
         """Of each constant: the name of its mapping, or what gives its place."""
-        self._demands: dict[Node, dict[Demand, None]] = defaultdict(dict)
+        self._expectations: dict[Node, dict[Expectation, None]] = defaultdict(dict)
 
     def compared(self, left: Node, right: Node) -> None:
         for node, other in (left, right), (right, left):
             if other.type.vocabulary:
-                self.trace(node, Demand(other.type.vocabulary))
+                self.trace(node, Expectation(other.type.vocabulary))
 
     def sought(self, item: Node, container: Node) -> None:
         """In `item in container`, and with a mapping in `container[item]`."""
         held, vocabulary = container.type.item, item.type.vocabulary
         if container.type.base == "map":
             if vocabulary:
-                self.trace(container, Demand(vocabulary, of_keys=True))
+                self.trace(container, Expectation(vocabulary, of_keys=True))
         elif held:
             if vocabulary:
-                self.trace(container, Demand(vocabulary).inside())
+                self.trace(container, Expectation(vocabulary).inside())
             if held.vocabulary:
-                self.trace(item, Demand(held.vocabulary))
+                self.trace(item, Expectation(held.vocabulary))
 
     def paired(self, left: Node, right: Node) -> None:
         """Two lists, whose items are compared."""
         for node, other in (left, right), (right, left):
             if other.type.item and other.type.item.vocabulary:
-                self.trace(node, Demand(other.type.item.vocabulary).inside())
+                self.trace(node, Expectation(other.type.item.vocabulary).inside())
 
     def passed(self, call: nodes.Apply) -> None:
         for param, arg in zip(call.instance.params, call.args, strict=True):
-            for demand in list(self._demands[param]):
-                self.trace(arg, demand)
+            for expected in list(self._expectations[param]):
+                self.trace(arg, expected)
 
-    def trace(self, node: Node, demand: Demand) -> None:
-        if demand in self._demands[node]:
+    def trace(self, node: Node, expected: Expectation) -> None:
+        if expected in self._expectations[node]:
             return
-        self._demands[node][demand] = None
+        self._expectations[node][expected] = None
         if isinstance(node, nodes.Constant):
-            for word in _words(node.value, demand):
-                self._check(word, node, demand)
-        for source, passed_on in _sources(node, demand):
+            for word in _words(node.value, expected):
+                self._check(word, node, expected)
+        for source, passed_on in _sources(node, expected):
             self.trace(source, passed_on)
         if isinstance(node, nodes.Apply):
             self.passed(node)
 
-    def _check(self, word: str, node: nodes.Constant, demand: Demand) -> None:
-        words, origin = words_for(word, demand.vocabulary), self.origins.get(node)
+    def _check(self, word: str, node: nodes.Constant, expected: Expectation) -> None:
+        words, origin = words_for(word, expected.vocabulary), self.origins.get(node)
         if not words or word in words or origin is None:
             return
-        may_be_other = demand.may_be_other
+        may_be_other = expected.may_be_other
         if isinstance(origin, str):
             span = self.ruleset.mapping_words[origin][word].span
             extends_builtin = origin in self.ruleset.builtin_mappings and not is_builtin(span)
             may_be_other = isinstance(node.value, dict) and not extends_builtin
         else:
             span = origin() if isinstance(node.value, str) else origin().narrowed(word)
-        if demand.is_stored or not may_be_other or near_miss(word, words):
-            message = f"unknown {demand.vocabulary} '{word}'"
+        if expected.is_stored or not may_be_other or near_miss(word, words):
+            message = f"unknown {expected.vocabulary} '{word}'"
             self.mistakes.append(Diagnostic(span, message, suggestion(word, words)))
 
 
-def _sources(node: Node, demand: Demand) -> list[tuple[Node, Demand]]:
+def _sources(node: Node, expected: Expectation) -> list[tuple[Node, Expectation]]:
     """The nodes whose values this one hands on."""
-    alternative = replace(demand, may_be_other=True)
+    alternative = replace(expected, may_be_other=True)
     match node:
         case nodes.Variable(bound_by=nodes.Clause("let", source)):
-            return [(source, demand)]
+            return [(source, expected)]
         case nodes.Variable(bound_by=nodes.Clause("for", source)):
             is_key = source.type.base == "map"
-            return [(source, replace(demand, of_keys=True) if is_key else demand.inside())]
+            return [(source, replace(expected, of_keys=True) if is_key else expected.inside())]
         case nodes.Lookup(container=container, key=key):
             is_named = isinstance(key, nodes.Constant) and container.type.base == "map"
             return [
-                (container, demand.inside(str(getattr(key, "value", "")) if is_named else None))
+                (container, expected.inside(str(getattr(key, "value", "")) if is_named else None))
             ]
-        case nodes.Comprehension(element=element) if demand.path:
-            return [(element, replace(demand, path=demand.path[1:]))]
+        case nodes.Comprehension(element=element) if expected.path:
+            return [(element, replace(expected, path=expected.path[1:]))]
         case nodes.Aggregate(kind="next" | "min" | "max"):
-            return [(node.rows.element, demand), (node.default, alternative)]
+            return [(node.rows.element, expected), (node.default, alternative)]
         case nodes.Choice():
             return [(value, alternative) for value in (*(v for _, v in node.arms), node.default)]
         case nodes.Operation(name="first_true" | "first_false"):
             return [(value, alternative) for value in node.args]
         case nodes.Apply():
-            return [(node.instance.body, demand)]
+            return [(node.instance.body, expected)]
     return []
 
 
-def _words(table: Table, demand: Demand) -> Iterator[str]:
+def _words(table: Table, expected: Expectation) -> Iterator[str]:
     found = [table]
-    for key in demand.path:
+    for key in expected.path:
         found = [entry for value in found for entry in _entries(value, key)]
     for value in found:
-        if isinstance(value, dict if demand.of_keys else str):
+        if isinstance(value, dict if expected.of_keys else str):
             yield from value if isinstance(value, dict) else [str(value)]
 
 

@@ -139,7 +139,7 @@ def negation(node: Node) -> Node:
 
 
 def junction(name: str, nodes: Sequence[Node]) -> Node:
-    """Three-valued `and` or `or`. Cheap operands go first, so that they spare the others rows."""
+    """Three-valued `and` or `or`. Cheap operands go first, so that the others see fewer rows."""
     operands = sorted(map(truth, nodes), key=lambda node: node.needs_tables)
     return operands[0] if len(operands) == 1 else Operation(BOOL, name, operands)
 

@@ -13,10 +13,9 @@ from kernvet.engine.rules.sql.values import (
     NUMBER,
     Expr,
     Sql,
-    either,
+    any_of,
     integer,
     labelled,
-    made,
     packed,
     strict,
     unless_unknown,
@@ -30,10 +29,10 @@ def as_subquery(kind: str, frame: Frame) -> Sql:
     """`any` or `count` over a frame that only follows the links of an outer row."""
     rows, undecided = frame.select(integer(1)), frame.undecided
     if kind == "count":
-        total = made(frame.select(func.count()).scalar_subquery(), INT)
+        total = Sql.of(frame.select(func.count()).scalar_subquery(), INT)
         return unless_unknown(total, None if undecided is None else exists(rows.where(undecided)))
     if undecided is None:
-        return made(exists(rows), BOOL)
+        return Sql.of(exists(rows), BOOL)
     value = case(
         (exists(rows.where(not_(undecided))), true()), (exists(rows), null()), else_=false()
     )
@@ -54,7 +53,7 @@ def as_table(node: Aggregate, inputs: Inputs, element: Sql) -> tuple[str, ValueT
 def _folded(kind: str, element: Sql, undecided: Expr | None) -> Sql:
     if kind == "any":
         if undecided is None:
-            return made(true(), BOOL)
+            return Sql.of(true(), BOOL)
         return strict(
             case((func.min(_bit(undecided)) == integer(0), true())), BOOL, [], may_fail=True
         )
@@ -66,16 +65,18 @@ def _folded(kind: str, element: Sql, undecided: Expr | None) -> Sql:
         )
         return _folded("sum", replace(element, value=certain), None)
     if kind == "count":
-        result = made(func.count(), INT)
+        result = Sql.of(func.count(), INT)
     elif kind == "sum" and element.type.base == "int":
         result = _checked_sum(element.value)
     else:
-        result = made(getattr(func, kind)(in_byte_order(element)), element.type)
-    spoilt = either([undecided, element.value.is_(None) if element.nullable else None])
-    return unless_unknown(result, None if spoilt is None else func.max(_bit(spoilt)) == integer(1))
+        result = Sql.of(getattr(func, kind)(in_byte_order(element)), element.type)
+    unknown = any_of([undecided, element.value.is_(None) if element.nullable else None])
+    return unless_unknown(
+        result, None if unknown is None else func.max(_bit(unknown)) == integer(1)
+    )
 
 
-def once_each(rows: Select[Any], flag_column: int) -> Select[Any]:
+def distinct_rows(rows: Select[Any], flag_column: int) -> Select[Any]:
     """Distinct rows. One is undecided only if all that equal it are."""
     columns: list[Expr] = list(rows.subquery("items").c)
     others = [column for index, column in enumerate(columns) if index != flag_column]

@@ -2,15 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
-
-from sqlalchemy.ext.compiler import compiles
-from sqlalchemy.sql.compiler import SQLCompiler
-from sqlalchemy.sql.functions import FunctionElement
+from typing import NamedTuple
 
 from kernvet.engine.rules import nodes
 from kernvet.engine.rules.nodes import Clause, Node, Variable
-from kernvet.engine.rules.sql.values import BOOLEAN
 
 
 def conjuncts(test: Node) -> Sequence[Node]:
@@ -26,7 +21,7 @@ def conjuncts(test: Node) -> Sequence[Node]:
 
 
 def cheap_part(test: Node) -> Node | None:
-    """Of a call of a large definition, a first condition that spares the rest most rows."""
+    """The first conjunct of a large definition, if it can filter rows before the call."""
     match test:
         case nodes.Operation(name="truth", args=[nodes.Apply(keyed=True) as call]):
             first, *rest = conjuncts(call.instance.body)
@@ -45,7 +40,7 @@ def _called(call: nodes.Apply, part: Node) -> Node:
 
 
 def indexable(tests: Sequence[Node]) -> list[Node]:
-    """The tests by which rows are best found: on a row's own column, or else any join."""
+    """The tests that may use an index: those on a row's own column, or else any equijoin."""
     equalities = {test: sides for test in tests if (sides := _varying_sides(test))}
     direct = [test for test, sides in equalities.items() if any(map(_is_column, sides))]
     if any(equalities[test][1:] for test in direct):
@@ -143,21 +138,3 @@ def _is_column(node: Node) -> bool:
         case nodes.Attribute(base=nodes.Variable(), derivation=None):
             return True
     return False
-
-
-class Unindexed(FunctionElement[bool]):
-    """A condition that SQLite must not look up in an index.
-
-    Otherwise it makes a LEFT JOIN an inner one, and moves it ahead of the order that it was given.
-    Having no statistics, it would take `is_kernel = 1` for as selective as a join by name.
-    """
-
-    type = BOOLEAN
-    inherit_cache = True
-
-
-@compiles(Unindexed)
-def _unindexed(element: Unindexed, compiler: SQLCompiler, **options: Any) -> str:
-    condition = compiler.process(element.clauses, **options)
-    is_sqlite = compiler.dialect.name == "sqlite"
-    return f"CASE WHEN {condition} THEN 1 END" if is_sqlite else f"({condition})"

@@ -9,9 +9,9 @@ from typing import Any
 from sqlalchemy import FromClause, Join, Select, false, select, table, true
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 
-from kernvet.engine.rules.sql.filters import Unindexed
-from kernvet.engine.rules.sql.values import Expr, Source, Sql, either, integer
+from kernvet.engine.rules.sql.values import BOOLEAN, Expr, Source, Sql, any_of, integer
 
 
 class _OrderedJoin(Join):
@@ -30,23 +30,41 @@ def _ordered_join(join: _OrderedJoin, compiler: SQLCompiler, **options: Any) -> 
     return f"{left} CROSS JOIN {right} ON {compiler.process(join.onclause, **options)}"
 
 
+class Unindexed(FunctionElement[bool]):
+    """A condition that SQLite must not look up in an index.
+
+    Otherwise it makes a LEFT JOIN an inner one, and moves it ahead of the order that it was given.
+    Having no statistics, it would take `is_kernel = 1` for as selective as a join by name.
+    """
+
+    type = BOOLEAN
+    inherit_cache = True
+
+
+@compiles(Unindexed)
+def _unindexed(element: Unindexed, compiler: SQLCompiler, **options: Any) -> str:
+    condition = compiler.process(element.clauses, **options)
+    is_sqlite = compiler.dialect.name == "sqlite"
+    return f"CASE WHEN {condition} THEN 1 END" if is_sqlite else f"({condition})"
+
+
 class Frame:
     def __init__(self, outer: "Frame | None" = None) -> None:
         """With `outer`, it is a subquery that can read the columns of that frame."""
         self._aliases: Iterator[int] = outer._aliases if outer else count(1)
         self.sources: list[str] = []
-        """The tables of which it has no rows unless each has some."""
+        """The tables that it inner-joins: if one is empty, it has no rows."""
         self._from: FromClause | None = None
         self._conditions: list[Expr] = []
         self._guards: list[Expr] = []
-        self._known: dict[tuple[int, str], tuple[Expr, Any]] = dict(outer._known) if outer else {}
+        self._memo: dict[tuple[int, str], tuple[Expr, Any]] = dict(outer._memo) if outer else {}
         self._computed: dict[object, tuple[list[Expr], Sequence[Sql], Sql]] = {}
         self._unknown_tests: list[Expr] = []
         self.order: list[Callable[[], Sequence[Expr]]] = []
-        """Made on demand, since an order may need joins of its own."""
+        """The sort keys of each loop. They are lazy, since a key may need a join of its own."""
 
     @property
-    def is_bare(self) -> bool:
+    def has_no_tables(self) -> bool:
         return self._from is None
 
     def join(
@@ -76,11 +94,12 @@ class Frame:
         )
         return source
 
-    def once(self, subject: Expr, question: str, answer: Callable[[], Any]) -> Any:
-        key = id(subject), question
-        if key not in self._known:
-            self._known[key] = subject, answer()
-        return self._known[key][1]
+    def once(self, subject: Expr, name: str, compute: Callable[[], Any]) -> Any:
+        """Memoizes by the identity of `subject`, which is kept so that its `id` is not reused."""
+        key = id(subject), name
+        if key not in self._memo:
+            self._memo[key] = subject, compute()
+        return self._memo[key][1]
 
     def computed(self, subject: object, inputs: Sequence[Sql], compute: Callable[[], Sql]) -> Sql:
         """A value that was computed under some guards serves again only while they still stand."""
@@ -107,7 +126,7 @@ class Frame:
 
     @property
     def undecided(self) -> Expr | None:
-        return either(self._unknown_tests)
+        return any_of(self._unknown_tests)
 
     @contextmanager
     def guarded(self) -> Iterator[list[Expr]]:

@@ -15,7 +15,6 @@ from kernvet.engine.rules.sql.values import (
     Sql,
     integer,
     labelled,
-    made,
     packed,
     packed_types,
     sql_type,
@@ -119,4 +118,4 @@ def _from_key(sql: Sql, next_part: Callable[[], Expr]) -> Sql:
         return Sql(value, sql.type)
     state = next_part()
     unknown = state == integer(_UNKNOWN) if sql.type.uncertain else None
-    return made(case((state == integer(_PRESENT), value)), sql.type, sql.type.optional, unknown)
+    return Sql.of(case((state == integer(_PRESENT), value)), sql.type, sql.type.optional, unknown)

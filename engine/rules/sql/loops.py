@@ -10,8 +10,8 @@ from sqlalchemy import false, not_, or_
 from kernvet.engine.rules import nodes
 from kernvet.engine.rules.nodes import Clause, Node, Variable
 from kernvet.engine.rules.sql import aggregates, filters
-from kernvet.engine.rules.sql.filters import Narrowing, Unindexed
-from kernvet.engine.rules.sql.frames import Frame, not_false
+from kernvet.engine.rules.sql.filters import Narrowing
+from kernvet.engine.rules.sql.frames import Frame, Unindexed, not_false
 from kernvet.engine.rules.sql.inputs import Inputs, Keys
 from kernvet.engine.rules.sql.operators import in_byte_order
 from kernvet.engine.rules.sql.relations import Relations
@@ -21,9 +21,8 @@ from kernvet.engine.rules.sql.values import (
     Expr,
     Source,
     Sql,
-    either,
+    any_of,
     labelled,
-    made,
     packed,
     packed_types,
     stored,
@@ -40,8 +39,8 @@ class _Candidates(NamedTuple):
     """The rows that pass a loop's own filters: key, id, rank, and whether the key is unknown."""
 
     name: str
-    settled: list[Clause]
-    """The filters that need not be asked again."""
+    applied: list[Clause]
+    """The filters that hold for all of them, and need not be tested again."""
     may_be_unknown: bool
 
 
@@ -67,7 +66,7 @@ class Loops:
     def _bound(
         self, clause: Clause, variable: Variable, frame: Frame, env: Env, later: list[Clause]
     ) -> Sql:
-        """The filters that this settles are taken out of `later`."""
+        """The value of a clause's variable. The filters that this applies leave `later`."""
         node = clause.node
         if clause.kind == "let":
             return self.lower(node, frame, env)
@@ -76,11 +75,15 @@ class Loops:
         narrowing = filters.narrowing(variable, later, env)
         if not isinstance(node, nodes.AllRows):
             return self._items(node, frame, env, variable, narrowing)
-        if frame.is_bare or node.row == "device" or not (narrowing.sides or narrowing.filters):
+        if (
+            frame.has_no_tables
+            or node.row == "device"
+            or not (narrowing.sides or narrowing.filters)
+        ):
             return self.relations.all_rows(frame, node.row)
         outer = [self.lower(side, frame, env) for _, side in narrowing.sides]
         candidates = self._candidates(variable, narrowing)
-        later[:] = [each for each in later if each not in candidates.settled]
+        later[:] = [each for each in later if each not in candidates.applied]
         return self._matching(frame, outer, candidates, node.row)
 
     def _filter(self, tests: Sequence[Node], frame: Frame, env: Env) -> None:
@@ -91,7 +94,7 @@ class Loops:
             frame.filter(self.lower(test, frame, env), test in indexable_tests)
 
     def _candidates(self, variable: Variable, narrowing: Narrowing) -> _Candidates:
-        settled = []
+        applied = []
         with self.relations.providing() as draft:
             item = self.relations.all_rows(frame := Frame(), variable.type.row or "")
             env, (rank, _) = {variable: item}, frame.ordering()
@@ -101,15 +104,15 @@ class Loops:
                     env[clause.variable] = value
                 else:
                     frame.require(Unindexed(not_false(value)))
-                    settled += [clause] * (value.unknown is None)
+                    applied += [clause] * (value.unknown is None)
             sides = [self.lower(side, frame, env) for side, _ in narrowing.sides]
-            keys, unknown = _join_keys(sides), either(side.unknown for side in sides)
+            keys, unknown = _join_keys(sides), any_of(side.unknown for side in sides)
             parts, types = (keys.parts, keys.types) if sides else ([], [])
             columns = [*parts, item.value, rank, false() if unknown is None else unknown]
             rows = frame.select(*labelled(columns))
             name = self.writer.store(frame, rows, [*types, NUMBER, NUMBER, BOOLEAN], len(types) + 1)
             draft.kept.add(name)
-        return _Candidates(draft.named(name), settled, unknown is not None)
+        return _Candidates(draft.named(name), applied, unknown is not None)
 
     def _matching(
         self, frame: Frame, outer: Sequence[Sql], candidates: _Candidates, kind: str
@@ -126,7 +129,7 @@ class Loops:
             start = len(inputs.key)
         id_ = source.column(f"c{start}")
         frame.order.append(lambda: [source.column(f"c{start + 1}"), id_])
-        return made(id_, row(kind))
+        return Sql.of(id_, row(kind))
 
     def _possible_pairs(self, inputs: Inputs, candidates: _Candidates) -> str:
         """Three statements, since one with OR would visit every pair."""
@@ -142,7 +145,7 @@ class Loops:
         def is_unknown(candidate: Source) -> Expr:
             return candidate.column(f"c{width + 2}", BOOLEAN)
 
-        unknown = either(side.unknown for side in inputs.values)
+        unknown = any_of(side.unknown for side in inputs.values)
         is_known = [] if unknown is None else [not_(unknown)]
         candidate = inputs.frame.join(candidates.name, _join_keys(inputs.values).matches)
         add(inputs.frame, inputs.key, candidate, not_(is_unknown(candidate)), *is_known)
@@ -197,9 +200,9 @@ class Loops:
         )
         element = self.lower(node.element, inner, inner_env)
         # An unknown item may or may not equal another, so whether it counts is undecided too.
-        undecided = either([inner.undecided, element.unknown])
+        undecided = any_of([inner.undecided, element.unknown])
         if node.shape == "sorted" and element.nullable:
-            undecided = either([undecided, element.value.is_(None)])
+            undecided = any_of([undecided, element.value.is_(None)])
         columns = [*inputs.key, false() if undecided is None else undecided, *packed([element])]
         types = [*inputs.key_types, BOOLEAN, *packed_types([element.type])]
         rows = inner.select(*labelled(columns))
@@ -207,7 +210,7 @@ class Loops:
             rows = (
                 rows.distinct()
                 if undecided is None
-                else aggregates.once_each(rows, len(inputs.key))
+                else aggregates.distinct_rows(rows, len(inputs.key))
             )
         source = frame.join(self.writer.store(inner, rows, types), inputs.keys.matches)
         if undecided is not None:
@@ -225,4 +228,4 @@ class Loops:
 
 def _join_keys(sides: Sequence[Sql]) -> Keys:
     """Both sides of a join have one form of key, in which absent equals absent."""
-    return Keys([made(side.value, side.type, optional=True) for side in sides])
+    return Keys([Sql.of(side.value, side.type, optional=True) for side in sides])

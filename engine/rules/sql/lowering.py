@@ -25,11 +25,10 @@ from kernvet.engine.rules.sql.values import (
     Expr,
     Source,
     Sql,
+    any_of,
     bound,
     choose,
-    either,
     labelled,
-    made,
     packed,
     packed_types,
     sql_type,
@@ -71,7 +70,7 @@ class Lowering:
             case nodes.Setting():
                 column = Source("settings").column(node.name, sql_type(node.type))
                 value = select(column).select_from(table("settings")).scalar_subquery()
-                return made(value, node.type, optional=True)
+                return Sql.of(value, node.type, optional=True)
             case nodes.Attribute():
                 return self._attribute(node, frame, env)
             case nodes.Fallback():
@@ -132,7 +131,7 @@ class Lowering:
         if node.derivation:
             return self._derived(node, node.derivation, base, frame)
         if column == "id":
-            return made(base.value, field.type, base.type.optional, base.unknown)
+            return Sql.of(base.value, field.type, base.type.optional, base.unknown)
         if field.table:
             source = frame.row(self.relations.need(field.table), base.value)
         else:
@@ -144,7 +143,7 @@ class Lowering:
         link, own = frame.row("links", call.value), call.source or frame.row("calls", call.value)
         is_linked = link.column("id").is_not(None)
         value = case((is_linked, link.column("callee_id")), else_=own.column("declaration_id"))
-        return made(value, row("function"), True, call.unknown)
+        return Sql.of(value, row("function"), True, call.unknown)
 
     def _call_ends(self, frame: Frame) -> list[Sql]:
         call = self.relations.all_rows(frame, "call")
@@ -156,7 +155,7 @@ class Lowering:
     ) -> Sql:
         """Computed once for all rows, unless those are made on demand."""
         kind = base.type.row or ""
-        keys, is_new = Keys([made(base.value, row(kind))]), instance not in self._routines
+        keys, is_new = Keys([Sql.of(base.value, row(kind))]), instance not in self._routines
         routine = self._routines[instance] = self._routine(instance.body, instance.params, keys)
         if is_on_demand(ROWS[kind].table):
             with frame.guarded() as guards:
@@ -171,7 +170,7 @@ class Lowering:
         own = looked_up(frame, keys, routine.results, routine.type)[1]
         own_unknown = None if own.unknown is None else and_(base.value.is_not(None), own.unknown)
         is_optional = base.type.optional or own.type.optional
-        return made(own.value, node.type, is_optional, either([base.unknown, own_unknown]))
+        return Sql.of(own.value, node.type, is_optional, any_of([base.unknown, own_unknown]))
 
     def _fallback(self, node: nodes.Fallback, frame: Frame, env: Env) -> Sql:
         first = self.lower(node.first, frame, env)
@@ -180,7 +179,7 @@ class Lowering:
         with frame.guarded() as guards:
             guards.append(first.value.is_(None))
             second = self.lower(node.second, frame, env)
-        return choose([(made(first.value.is_(None), BOOL), second)], _certain(first), node.type)
+        return choose([(Sql.of(first.value.is_(None), BOOL), second)], _certain(first), node.type)
 
     def _lookup(self, node: nodes.Lookup, frame: Frame, env: Env) -> Sql:
         container, key = self.lower(node.container, frame, env), self.lower(node.key, frame, env)
@@ -193,23 +192,23 @@ class Lowering:
 
         source = frame.join(listing.table, matches, outer=True)
         return stored(
-            source, listing.value, node.type, True, either([container.unknown, key.unknown])
+            source, listing.value, node.type, True, any_of([container.unknown, key.unknown])
         )
 
     def _operation(self, node: nodes.Operation, frame: Frame, env: Env) -> Sql:
         """In `a and b`, the value of `b` matters only for the rows where `a` is not false."""
-        goes_on_if = {"and": True, "first_false": True, "or": False, "first_true": False}.get(
+        continues_if = {"and": True, "first_false": True, "or": False, "first_true": False}.get(
             node.name
         )
         operands = []
         with frame.guarded() as guards:
             for arg in node.args:
                 operands.append(self.lower(arg, frame, env))
-                if goes_on_if is not None and node.needs_tables:
+                if continues_if is not None and node.needs_tables:
                     test = truth(operands[-1])
-                    guards.append(not_false(test if goes_on_if else OPERATORS["not"](test)))
+                    guards.append(not_false(test if continues_if else OPERATORS["not"](test)))
         if node.name in ("first_true", "first_false"):
-            return first_that_is(not goes_on_if, node.type, *operands)
+            return first_that_is(not continues_if, node.type, *operands)
         return OPERATORS[node.name](*operands)
 
     def _choice(self, node: nodes.Choice, frame: Frame, env: Env) -> Sql:
@@ -242,9 +241,9 @@ class Lowering:
         unknown = None
         if first.kind == "for" and first.node.type.listing:
             items = self.lower(first.node, frame, env)
-            unknown, stand_in = items.unknown, Variable(first.node.type, "items")
-            outer[stand_in] = made(items.value, items.type, items.nullable)
-            clauses = [replace(first, node=stand_in), *rest]
+            unknown, list_variable = items.unknown, Variable(first.node.type, "items")
+            outer[list_variable] = Sql.of(items.value, items.type, items.nullable)
+            clauses = [replace(first, node=list_variable), *rest]
         if not node.rows.needs_tables and node.kind in ("any", "count"):
             self.loops.extend(inner := Frame(frame), {**env, **outer}, clauses)
             return unless_unknown(aggregates.as_subquery(node.kind, inner), unknown)
@@ -255,7 +254,7 @@ class Lowering:
         inner_env = self.loops.extend(inputs.frame, inner_env, clauses)
         element = self.lower(node.rows.element, inputs.frame, inner_env)
         source, result = looked_up(frame, inputs.keys, *aggregates.as_table(node, inputs, element))
-        has_no_rows = made(source.column("c0").is_(None), BOOL)
+        has_no_rows = Sql.of(source.column("c0").is_(None), BOOL)
         default = self.lower(node.default, frame, env)
         return unless_unknown(choose([(has_no_rows, default)], result, node.type), unknown)
 
@@ -272,4 +271,4 @@ class Lowering:
 
 
 def _certain(value: Sql) -> Sql:
-    return made(value.value, value.type)
+    return Sql.of(value.value, value.type)

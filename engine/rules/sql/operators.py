@@ -14,11 +14,10 @@ from kernvet.engine.rules.sql.values import (
     NUMBER,
     Expr,
     Sql,
+    any_of,
     choose,
-    either,
     integer,
     is_absent,
-    made,
     strict,
     unless_unknown,
 )
@@ -52,7 +51,7 @@ def _when_present(test: Expr, *operands: Sql) -> Sql:
         return strict(test, BOOL, operands)
     # Unlike a CASE or COALESCE, this still lets the database use an index.
     two_valued = and_(test, *(operand.value.is_not(None) for operand in absent))
-    return unless_unknown(made(two_valued, BOOL), either(operand.unknown for operand in operands))
+    return unless_unknown(Sql.of(two_valued, BOOL), any_of(operand.unknown for operand in operands))
 
 
 def truth(operand: Sql) -> Sql:
@@ -67,8 +66,8 @@ def truth(operand: Sql) -> Sql:
 def _equal(left: Sql, right: Sql) -> Sql:
     if not (left.type.optional and right.type.optional):
         return _when_present(left.value == right.value, left, right)
-    same = made(left.value.is_not_distinct_from(right.value), BOOL)
-    return unless_unknown(same, either([left.unknown, right.unknown]))
+    same = Sql.of(left.value.is_not_distinct_from(right.value), BOOL)
+    return unless_unknown(same, any_of([left.unknown, right.unknown]))
 
 
 def _ordering(compare: Callable[[Expr, Expr], Expr]) -> Callable[[Sql, Sql], Sql]:
@@ -137,18 +136,18 @@ def _ends_with(text: Sql, suffix: Sql) -> Sql:
 
 
 def _int_to_text(number: Sql) -> Sql:
-    return made(cast(number.value, Text), TEXT, number.type.optional, number.unknown)
+    return Sql.of(cast(number.value, Text), TEXT, number.type.optional, number.unknown)
 
 
 def _str(operand: Sql) -> Sql:
     text = _int_to_text(operand)
     if not text.type.optional:
         return text
-    return unless_unknown(made(func.coalesce(text.value, "None"), TEXT), operand.unknown)
+    return unless_unknown(Sql.of(func.coalesce(text.value, "None"), TEXT), operand.unknown)
 
 
 def _known(operand: Sql) -> Sql:
-    return made(not_(false() if operand.unknown is None else operand.unknown), BOOL)
+    return Sql.of(not_(false() if operand.unknown is None else operand.unknown), BOOL)
 
 
 def first_that_is(wanted: bool, type_: ValueType, *operands: Sql) -> Sql:
@@ -167,7 +166,7 @@ OPERATORS: Final[dict[str, Callable[..., Sql]]] = {
     "and": lambda *operands: strict(and_(*(o.value for o in operands)), BOOL, operands),
     "or": lambda *operands: strict(or_(*(o.value for o in operands)), BOOL, operands),
     "==": _equal,
-    "is_none": lambda a: unless_unknown(made(is_absent(a), BOOL), a.unknown),
+    "is_none": lambda a: unless_unknown(Sql.of(is_absent(a), BOOL), a.unknown),
     "known": _known,
     "in": lambda a, *options: _when_present(a.value.in_([o.value for o in options]), a),
     "<": _ordering(operator.lt),

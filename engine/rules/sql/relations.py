@@ -42,7 +42,7 @@ class Relations:
     def all_rows(self, frame: Frame, kind: str) -> Sql:
         if is_on_demand(name := ROWS[kind].table):
             self._demand_all(name)
-        if frame.is_bare and "file" in ROWS[kind].fields:
+        if frame.has_no_tables and "file" in ROWS[kind].fields:
             return self._rows_by_unit(frame, kind)
         source = frame.join(name)
         id_ = source.column("id")

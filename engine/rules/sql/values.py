@@ -1,7 +1,7 @@
 """A value in SQL, which may be absent (`None`) or unknown.
 
-Both are NULL, so an unknown value always is. Where a value can be either, a flag beside it tells
-which. A truth value that cannot be absent is therefore three-valued just as SQL's own are.
+Both are NULL. Where a value can be either, a flag beside it tells which. A truth value that cannot
+be absent is therefore three-valued just as SQL's own are.
 """
 
 from collections.abc import Iterable, Sequence
@@ -56,7 +56,7 @@ def integer(value: int) -> Expr:
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """A table under an alias. Its columns are made on demand, which is far quicker."""
+    """A table under an alias. Columns are plain text, which compiles faster than a `Table`'s."""
 
     alias: str
 
@@ -72,6 +72,14 @@ class Sql:
     """True if the value is unknown. Present exactly if it can be both absent and unknown."""
     source: Source | None = None
     """Of a row whose table is at hand already."""
+
+    @staticmethod
+    def of(
+        value: Expr, type_: ValueType, optional: bool = False, unknown: Expr | None = None
+    ) -> "Sql":
+        """It can be absent only if `optional`, and is unknown where that test holds."""
+        type_ = typed(type_, optional, unknown is not None)
+        return Sql(value, type_, unknown if optional else None)
 
     @property
     def nullable(self) -> bool:
@@ -90,13 +98,10 @@ def typed(type_: ValueType, optional: bool, uncertain: bool) -> ValueType:
     return replace(type_, optional=optional, uncertain=uncertain)
 
 
-def either(tests: Iterable[Expr | None]) -> Expr | None:
+def any_of(tests: Iterable[Expr | None]) -> Expr | None:
+    """`None` stands for a test that never holds."""
     present = [test for test in tests if test is not None]
     return or_(*present) if present else None
-
-
-def made(value: Expr, type_: ValueType, optional: bool = False, unknown: Expr | None = None) -> Sql:
-    return Sql(value, typed(type_, optional, unknown is not None), unknown if optional else None)
 
 
 def strict(value: Expr, type_: ValueType, operands: Sequence[Sql], may_fail: bool = False) -> Sql:
@@ -104,16 +109,13 @@ def strict(value: Expr, type_: ValueType, operands: Sequence[Sql], may_fail: boo
     return Sql(value, typed(type_, False, may_fail or any(o.nullable for o in operands)))
 
 
-def nothing(type_: ValueType, optional: bool = False, uncertain: bool = False) -> Sql:
-    return Sql(cast(null(), sql_type(type_)), typed(type_, optional, uncertain))
-
-
 def bound(value: object, type_: ValueType) -> Sql:
+    """A constant, as a parameter of the statement."""
     if value is None:
-        return nothing(type_, optional=True)
+        return Sql.of(cast(null(), sql_type(type_)), type_, optional=True)
     if isinstance(value, bool):
-        return made(true() if value else false(), type_)
-    return made(literal(value, sql_type(type_)), type_)
+        return Sql.of(true() if value else false(), type_)
+    return Sql.of(literal(value, sql_type(type_)), type_)
 
 
 def stored(
@@ -127,11 +129,11 @@ def stored(
     value = source.column(column, sql_type(type_))
     if type_.uncertain and type_.base == "bool":
         is_stored = source.column("id").is_not(None)
-        unknown = either([unknown, and_(is_stored, value.is_(None))])
+        unknown = any_of([unknown, and_(is_stored, value.is_(None))])
     elif type_.uncertain:
-        unknown = either([unknown, func.coalesce(value, integer(0)) == integer(UNKNOWN)])
+        unknown = any_of([unknown, func.coalesce(value, integer(0)) == integer(UNKNOWN)])
         value = func.nullif(value, integer(UNKNOWN), type_=NUMBER)
-    return made(value, type_, optional or type_.optional, unknown)
+    return Sql.of(value, type_, optional or type_.optional, unknown)
 
 
 def is_absent(operand: Sql) -> Expr:
@@ -146,7 +148,7 @@ def unless_unknown(result: Sql, unknown: Expr | None) -> Sql:
     if unknown is None:
         return result
     value = case((not_(unknown), result.value))
-    return made(value, result.type, result.type.optional, either([unknown, result.unknown]))
+    return Sql.of(value, result.type, result.type.optional, any_of([unknown, result.unknown]))
 
 
 def choose(arms: Sequence[tuple[Sql, Sql]], default: Sql, type_: ValueType) -> Sql:
@@ -167,7 +169,7 @@ def choose(arms: Sequence[tuple[Sql, Sql]], default: Sql, type_: ValueType) -> S
             flags.append((test.unknown, true()))
     is_uncertain = any(sql.type.uncertain for sql in (*outcomes, *(test for test, _ in arms)))
     value = case(*values, else_=converted(default, type_))
-    return made(
+    return Sql.of(
         value, type_, is_optional, case(*flags, else_=flag(default)) if is_uncertain else None
     )
 
