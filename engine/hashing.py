@@ -28,7 +28,7 @@ def digest(*parts: object, data: bytes = b"") -> str:
 
 
 def number(*parts: object) -> int:
-    """The same, cut to fit a column."""
+    """A digest of 63 bits, which fits an integer column."""
     return int(digest(*parts), 16) >> 65
 
 

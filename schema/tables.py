@@ -1,4 +1,4 @@
-"""The tables. Those of rows follow from the catalog; the others hold lists or keep the books.
+"""The tables. Those of rows follow from the catalog; the others hold lists or the cache.
 
 A *unit* is one file under one configuration. Its rows never change, and they link only to each
 other and to shared rows. *Shared* rows (types, lists, attributes) have a hash of their content as
@@ -13,7 +13,7 @@ from kernvet.schema.catalog import ROWS, SETTINGS
 from kernvet.schema.model import Field, ValueType
 
 ColumnType = Literal["number", "real", "text", "flag", "bytes"]
-Scope = Literal["unit", "on demand", "shared", "books", "temporary"]
+Scope = Literal["unit", "on demand", "shared", "cache", "temporary"]
 """Rows of a unit that are made `on demand` exist only once a rule has asked for them."""
 
 DECLARED_TYPES: Final[dict[str, dict[ColumnType, str]]] = {
@@ -146,10 +146,10 @@ _OTHERS: Final = [
     ),
     # The recent audits. A unit is kept while one of them lists it.
     Table(
-        "audits", "books", [*map(Column, ["id", "scope", "used_at"]), Column("unit_runs", "text")]
+        "audits", "cache", [*map(Column, ["id", "scope", "used_at"]), Column("unit_runs", "text")]
     ),
     # The queries that ran on a unit or on an audit, by its id, and the rows that they gave.
-    Table("results", "books", [Column("id"), Column("queries", "bytes"), Column("data", "bytes")]),
+    Table("results", "cache", [Column("id"), Column("queries", "bytes"), Column("data", "bytes")]),
     # The files of the audit's units. `rank` is their order by path.
     Table("audit_files", "temporary", [Column("id"), Column("rank"), Column("is_old", "flag")]),
     # The types that those files mention, each with the rank of the first.

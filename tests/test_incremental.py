@@ -211,7 +211,7 @@ def test_a_header_that_changes_while_it_is_read_is_read_again(db, monkeypatch):
 
 
 def row_counts(db):
-    names = [table.name for table in tables_of("unit", "on demand", "shared", "books")]
+    names = [table.name for table in tables_of("unit", "on demand", "shared", "cache")]
     return {name: sql(db, f"SELECT count(*) FROM {name}")[0][0] for name in names}
 
 

@@ -16,7 +16,7 @@ from support import write
 def growth(monkeypatch):
     """How many times the steps a job takes on four times the input."""
     looks, worker = count(), session._worker
-    monkeypatch.setattr(sqlite, "_STEPS_BETWEEN_LOOKS", 100)
+    monkeypatch.setattr(sqlite, "_STEPS_BETWEEN_TIME_CHECKS", 100)
     monkeypatch.setattr(Clock, "_is_up", lambda _: next(looks) < 0)
     monkeypatch.setattr(session, "_worker", lambda *a: replace(worker(*a), has_own_process=False))
 

@@ -40,7 +40,7 @@ class Columns:
     def __init__(self) -> None:
         self.rows: Rows = defaultdict(list)
         self.ids: dict[object, int | None] = {None: None, UNKNOWN: UNKNOWN}
-        """Of the units' records."""
+        """The id of each record of the IR that has a row."""
         self.type_ids = _Memo(self._new_type, {None: None})
         self.value_lists = _Memo(self._new_value_list, {(): EMPTY, None: EMPTY, UNKNOWN: UNKNOWN})
         self._type_lists = _Memo(self._new_type_list, {(): EMPTY, None: UNKNOWN})

@@ -49,7 +49,7 @@ class Database:
         """The same as running every migration, without the time that Alembic takes to load."""
         with self.driver.defining():
             if self._revision() is None:
-                for table in tables_of("unit", "on demand", "shared", "books"):
+                for table in tables_of("unit", "on demand", "shared", "cache"):
                     self.driver.create(table)
                 self.driver.run(f"CREATE TABLE {VERSION_TABLE} (version_num TEXT PRIMARY KEY)")
                 self.driver.insert(VERSION_TABLE, [(REVISION,)])

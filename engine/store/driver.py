@@ -20,7 +20,7 @@ class Driver(ABC):
     dialect: ClassVar[str]
     error: ClassVar[type[Exception]]
     bad_row_errors: ClassVar[tuple[type[Exception], ...]]
-    """Those that blame a value in a row, and not the database."""
+    """The errors that a value in a row causes, as against those of the database."""
     most_audits: ClassVar[int]
     """How many recent audits keep their units."""
     begin_writing: ClassVar[str]
@@ -52,7 +52,7 @@ class Driver(ABC):
 
     @abstractmethod
     def insert_missing(self, table: str, rows: Sequence[Row]) -> None:
-        """Those whose key is not there yet."""
+        """Insert the rows whose key is not there yet."""
 
     @abstractmethod
     def store(self, own: dict[str, list[Row]], shared: dict[str, list[Row]]) -> None:
@@ -102,12 +102,12 @@ class Driver(ABC):
         return self._transaction(self.begin_writing, "COMMIT")
 
     def reading(self) -> AbstractContextManager[None]:
-        """No stored row vanishes, whatever other audits do."""
+        """Within, no stored row vanishes, whatever other audits do."""
         return self._transaction("BEGIN", None)
 
     @contextmanager
     def pausing(self) -> Iterator[None]:
-        """Within `reading`, a while in which it may write. Temporary tables outlast it."""
+        """Suspend `reading`, so that this audit can write. Temporary tables are kept."""
         self.run("COMMIT")
         yield
         self.run("BEGIN")
@@ -134,5 +134,5 @@ def quoted(names: Sequence[str]) -> str:
 
 
 def target(table: str) -> str:
-    """With its columns, which a migration may have left in another order."""
+    """The target of an INSERT. It names the columns, since a migration may reorder them."""
     return f"{table} ({quoted(TABLES[table].column_names)})" if table in TABLES else table

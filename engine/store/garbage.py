@@ -24,7 +24,7 @@ _SWEEP_SHARE: Final = 0.25
 
 
 def collect(driver: Driver) -> None:
-    """An audit records the ids of its units before it stores them, so none in the making is hit."""
+    """An audit records the ids of its units before it stores them, so new ones are safe."""
     with driver.writing():
         if not driver.may_collect():
             return

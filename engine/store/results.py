@@ -15,7 +15,7 @@ from kernvet.engine.store.driver import Driver, Row
 from kernvet.engine.store.units import rows_among
 
 _MOST_QUERIES: Final = 250
-"""Of one entry. The oldest make room, so editing rules does not grow it for ever."""
+"""In one entry. The oldest are evicted, so editing rules does not grow it for ever."""
 
 _DECODER: Final = msgpack.Decoder(dict[int, list[tuple[Any, ...]]])
 
@@ -23,9 +23,9 @@ _DECODER: Final = msgpack.Decoder(dict[int, list[tuple[Any, ...]]])
 @dataclass(slots=True)
 class Results:
     queries: tuple[int, ...] = ()
-    """Those that ran, oldest first."""
+    """The keys of the queries that ran, oldest first."""
     rows: dict[int, list[Row]] = field(default_factory=dict)
-    """Of those that gave any."""
+    """By key, for the queries that gave any."""
 
     def __or__(self, other: "Results") -> "Results":
         return Results(_merged(self.queries, other.queries), self.rows | other.rows)
@@ -60,7 +60,7 @@ def load(driver: Driver, ids: Collection[int]) -> dict[int, Results]:
 
 
 def rows_of(results: Mapping[int, Results], in_use: Collection[int]) -> list[Row]:
-    """For the table `results`. No query that is `in_use` makes room."""
+    """For the table `results`. No query that is `in_use` is evicted."""
 
     @cache
     def kept(queries: tuple[int, ...]) -> tuple[set[int], bytes]:

@@ -15,9 +15,9 @@ _WAIT_SECONDS = 600
 _BUSY = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_BUSY_RECOVERY
 _SMALLEST_DATABASE = 512
 _ROWS_PER_STATEMENT = 32
-_STATEMENTS = 4096
-"""That stay prepared: a worker runs the same plan on each batch."""
-_STEPS_BETWEEN_LOOKS = 100_000
+_PREPARED_STATEMENTS = 4096
+"""A worker runs the same plan on each batch, so all its statements stay prepared."""
+_STEPS_BETWEEN_TIME_CHECKS = 100_000
 _SETTINGS = (
     "synchronous = NORMAL",
     "page_size = 16384",
@@ -46,7 +46,7 @@ class Sqlite(Driver):
             ):
                 raise KernvetError(f"{name} is not a kernvet database; choose another with --db")
             raw = sqlite3.connect(
-                file, timeout=1, isolation_level=None, cached_statements=_STATEMENTS
+                file, timeout=1, isolation_level=None, cached_statements=_PREPARED_STATEMENTS
             )
         except (OSError, sqlite3.Error) as error:
             raise KernvetError(f"cannot open {name}: {error}; choose a place with --db") from error
@@ -114,14 +114,14 @@ class Sqlite(Driver):
         return True
 
     def release(self) -> None:
-        """SQLite has none."""
+        """SQLite holds no locks on temporary tables."""
 
     def analyze(self, table: str) -> None:
         """SQLite needs no statistics, since it is told the order of joins."""
 
     @contextmanager
     def limited(self, seconds: int, is_up: Callable[[], bool]) -> Iterator[None]:
-        self.raw.set_progress_handler(is_up, _STEPS_BETWEEN_LOOKS)
+        self.raw.set_progress_handler(is_up, _STEPS_BETWEEN_TIME_CHECKS)
         try:
             yield
         finally:

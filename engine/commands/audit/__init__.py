@@ -1,4 +1,4 @@
-"""Makes the report of an audit: the rules' findings, less the suppressed, and what frames them."""
+"""Makes the report of an audit: the rules' findings, less the suppressed, and the summary."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -85,9 +85,9 @@ class Audit:
             ],
         )
         report = _with_unused_settings(report, session)
-        excuses = Suppressions(report, comments_of(session), ruleset.suppress)
+        suppressing = Suppressions(report, comments_of(session), ruleset.suppress)
         known = [*self._known, *ruleset.diff_rules]
-        report = suppress(excuses, known, self._ids - {*suppressions.HELP, *not_run})
+        report = suppress(suppressing, known, self._ids - {*suppressions.HELP, *not_run})
         return _with_inventory(report, session) if self.inventory else report
 
     @cached_property
@@ -161,8 +161,9 @@ def _with_unused_settings(report: Report, session: Session) -> Report:
             session.project, session.ruleset, session.survey
         )
     ]
-    findings = sorted([*report.findings, *unused], key=Finding.sort_key) if unused else None
-    return replace(report, findings=findings or report.findings)
+    if not unused:
+        return report
+    return replace(report, findings=sorted([*report.findings, *unused], key=Finding.sort_key))
 
 
 def _with_later_errors(findings: list[Finding], session: Session) -> list[Finding]:

@@ -21,12 +21,12 @@ def unused_settings(
     """Messages with their places."""
     yield from _unused_rules_files(project, ruleset, found)
     names = [project_path(path, project.root) for path in found.files] if ruleset.sources else []
-    untaken = set(names)
+    unmatched = set(names)
     for group in ruleset.sources:
         if span := group.span:
             at = Location(project_path(absolute(span.path), project.root), span.line, span.column)
-            yield from ((message, at) for message in _unused_in(group, project, names, untaken))
-        untaken.difference_update(compile_globs(group.globs).match_files(names))
+            yield from ((message, at) for message in _unused_in(group, project, names, unmatched))
+        unmatched.difference_update(compile_globs(group.globs).match_files(names))
 
 
 def unused_options(project: Project) -> Iterator[Omission]:
@@ -55,7 +55,7 @@ def _remedy(name: str) -> str:
 
 
 def _unused_in(
-    group: SourceGroup, project: Project, names: list[str], untaken: set[str]
+    group: SourceGroup, project: Project, names: list[str], unmatched: set[str]
 ) -> Iterator[str]:
     """A glob is unused only if the audit covered all that it could match."""
     scope = [str(path) for path in project.paths]
@@ -64,7 +64,7 @@ def _unused_in(
             matched = set(compile_globs([glob]).match_files(names))
             if not matched:
                 yield f"the glob '{glob}' matches no file of the audit"
-            elif matched.isdisjoint(untaken):
+            elif matched.isdisjoint(unmatched):
                 yield f"the glob '{glob}' matches only files that an earlier entry takes"
     for folder in group.include:
         if not folder.startswith("$folder") and not (project.root / folder).is_dir():

@@ -26,7 +26,7 @@ from kernvet.engine.workspace.executors import Lost, Outcomes, Result, Task
 
 _TICKET_BYTES = 4
 _MOST_TICKETS = 1024
-"""So many fit in any pipe."""
+"""A ticket is the number of a task that waits for a worker. This many fit in any pipe."""
 _PIPE_BYTES = 2**20
 _MOST_GROWTH_BYTES = 400 * 2**20
 _OUT_OF_MEMORY = Lost("the reader ran past its memory limit")
