@@ -39,7 +39,7 @@ class SsaBuilder(BodyBuilder):
         self._builtins: dict[Instruction, str] = {}
         """The addresses of SPIR-V's built-in variables, with their names."""
         self._entry = self.block
-        self._awaited: dict[Hashable, Instruction] = {}
+        self._forward_references: dict[Hashable, Instruction] = {}
         self._labelled: dict[Hashable, BasicBlock] = {}
         self._hoisted: dict[Hashable, Instruction] = {}
         self._depth = 0
@@ -49,19 +49,23 @@ class SsaBuilder(BodyBuilder):
         found = self.values.get(name)
         if found is None:
             found = Instruction(Opcode.UNKNOWN, (), type_, None)
-            self.values[name] = self._awaited[name] = found
+            self.values[name] = self._forward_references[name] = found
         return found
 
     def is_defined(self, name: Hashable) -> bool:
-        return name in self.values and name not in self._awaited
+        return name in self.values and name not in self._forward_references
 
     def define(self, name: Hashable) -> None:
         """Gives the last instruction a name."""
         last = self.block.instructions[-1]
-        if awaited := self._awaited.pop(name, None):
-            awaited.opcode, awaited.args, awaited.type = last.opcode, last.args, last.type
-            awaited.op, awaited.detail = last.op, last.detail
-            self.block.instructions[-1] = awaited
+        if placeholder := self._forward_references.pop(name, None):
+            placeholder.opcode, placeholder.args, placeholder.type = (
+                last.opcode,
+                last.args,
+                last.type,
+            )
+            placeholder.op, placeholder.detail = last.op, last.detail
+            self.block.instructions[-1] = placeholder
         else:
             self.values[name] = last
 
@@ -75,12 +79,12 @@ class SsaBuilder(BodyBuilder):
         return self.block is not self._entry and not (last and last[0].opcode in _TERMINATORS)
 
     def begin(self, label: Hashable) -> None:
-        self._abandon()
+        self._terminate()
         block = self.labelled(label)
         self.block = BasicBlock() if block.instructions else block  # A label may be there twice.
         self.body.blocks.append(self.block)
 
-    def _abandon(self) -> None:
+    def _terminate(self) -> None:
         """Ends a block that has no terminator."""
         if self.is_open:
             self.op = None
@@ -90,13 +94,13 @@ class SsaBuilder(BodyBuilder):
     def finish(self) -> Body:
         if self.block is self._entry:
             self.begin(None)
-        self._abandon()
+        self._terminate()
         for label, block in self._labelled.items():
             if not block.instructions:
                 self.begin(label)
-                self._abandon()
+                self._terminate()
         self.block, self.op = self._entry, None
-        self.block.instructions[:0] = self._awaited.values()
+        self.block.instructions[:0] = self._forward_references.values()
         self.jump(self.body.blocks[1])
         return self.body
 
@@ -105,8 +109,8 @@ class SsaBuilder(BodyBuilder):
         if key not in self._hoisted:
             outer, self.block, self.op = (self.block, self.op), self._entry, None
             self._depth += 1
-            made = make() if self._depth <= DEEPEST else self.add(Opcode.UNKNOWN, (), type_)
-            self._hoisted[key] = made
+            is_too_deep = self._depth > DEEPEST
+            self._hoisted[key] = self.add(Opcode.UNKNOWN, (), type_) if is_too_deep else make()
             self._depth -= 1
             self.block, self.op = outer
         return self._hoisted[key]
@@ -197,14 +201,14 @@ class SsaBuilder(BodyBuilder):
 
     def load(self, pointer: Instruction, type_: Type) -> Instruction:
         """Reading a built-in variable is asking for each of its dimensions."""
-        variable, moves = _root(pointer) if self._builtins else (pointer, [])
+        variable, offsets = _root(pointer) if self._builtins else (pointer, [])
         name = self._builtins.get(variable)
         if name is None:
             return self.add(Opcode.LOAD, (pointer,), type_)
         if variable.detail.type.kind != "vector":
             return self.add(Opcode.BUILTIN, (), type_, name)
         lane = part_type(variable.detail.type, 0)
-        first = self._dimension(moves, lane)
+        first = self._dimension(offsets, lane)
         if type_ == lane:
             return self.add(Opcode.BUILTIN, (first,), type_, name)
         if type_.kind != "vector" or type_.element != lane or first.opcode != Opcode.CONSTANT:
@@ -213,9 +217,9 @@ class SsaBuilder(BodyBuilder):
         parts = [self.add(Opcode.BUILTIN, (d,), lane, name) for d in dimensions]
         return self.compose(parts, type_)
 
-    def _dimension(self, moves: Sequence[Instruction], lane: Type) -> Instruction:
+    def _dimension(self, offsets: Sequence[Instruction], lane: Type) -> Instruction:
         """The lane that these offsets lead to."""
-        steps = [(move.args[1], move.detail.stride) for move in moves]
+        steps = [(offset.args[1], offset.detail.stride) for offset in offsets]
         variable = [(index, stride) for index, stride in steps if index.opcode != Opcode.CONSTANT]
         fixed = sum(i.detail * stride for i, stride in steps if i.opcode is Opcode.CONSTANT)
         if not variable:
@@ -227,14 +231,14 @@ class SsaBuilder(BodyBuilder):
 
 def _root(pointer: Instruction) -> tuple[Instruction, list[Instruction]]:
     """What a pointer is made from, and the offsets on the way."""
-    moves = []
+    offsets = []
     for _ in range(DEEPEST):
         if pointer.opcode is Opcode.OFFSET:
-            moves.append(pointer)
+            offsets.append(pointer)
         elif pointer.opcode is not Opcode.CAST:
             break
         pointer = pointer.args[0]
-    return pointer, moves
+    return pointer, offsets
 
 
 def integer(pattern: int, type_: Type) -> Instruction:

@@ -20,7 +20,7 @@ class Symbols(dict[str, Function | Variable | str]):
 class Definition:
     function: Function
     param_names: Sequence[str | None]
-    """Numbers too."""
+    """With the numbers of the unnamed, as in `%0`."""
     statements: Sequence[Statement]
     """Its labels and instructions."""
     forms: dict[Statement, Form] = field(default_factory=dict)

@@ -27,7 +27,7 @@ class Header(NamedTuple):
     attached: dict[str, Entry]
     """Its metadata."""
     param_names: list[str | None]
-    """Numbers too."""
+    """With the numbers of the unnamed, as in `%0`."""
 
 
 def function_header(

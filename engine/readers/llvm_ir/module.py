@@ -53,7 +53,7 @@ class _Sections:
 class ModuleReader:
     def __init__(self, text: str) -> None:
         self.text, self.lines, self.unit = text, Lines(text), Unit()
-        self.sections = sections = self.sorted_statements()
+        self.sections = sections = self.statements_by_section()
         settings = sections.settings
         self.module = Module("module", Place(1, 1), attrs=settings, triple=settings.get("triple"))
         typed = any(_TYPED_POINTER.search(header.text) for header, _ in sections.functions)
@@ -83,10 +83,10 @@ class ModuleReader:
         unit.problems.sort(key=lambda problem: problem.place[:2])
         return unit
 
-    def sorted_statements(self) -> _Sections:
+    def statements_by_section(self) -> _Sections:
         sections = _Sections()
         body: list[Statement] | None = None
-        is_lost = False
+        is_recovering = False
         for statement in statements(self.text):
             _, name, text = statement
             if name[:1] == LABEL:
@@ -105,12 +105,12 @@ class ModuleReader:
             if not name and _HEADER.match(text):
                 sections.functions.append((statement, []))
                 body = sections.functions[-1][1] if text.startswith("define") else None
-            elif not _file(statement, sections):
-                if not is_lost:
+            elif not _add_to_section(statement, sections):
+                if not is_recovering:
                     self.problem(statement, f"expected a definition, found '{_start(statement)}'")
-                is_lost = True
+                is_recovering = True
                 continue
-            is_lost = False
+            is_recovering = False
         if body is not None:
             self.problem(sections.functions[-1][0], "this function is never closed")
         return sections
@@ -235,7 +235,7 @@ class ModuleReader:
         self.unit.problems.append(Problem(message, self.lines.place(statement.start), function))
 
 
-def _file(statement: Statement, sections: _Sections) -> bool:
+def _add_to_section(statement: Statement, sections: _Sections) -> bool:
     """Put a statement of the top level in its section. False if it fits none."""
     _, name, text = statement
     sigil = name[:1]

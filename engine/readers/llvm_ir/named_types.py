@@ -22,7 +22,7 @@ def define_types(
         table.named[name] = Type(kind, abridged(statement.name), name=name)
         if kind == "struct":
             structs[table.named[name]] = statement
-    waits_for: dict[Type, list[Type]] = {}
+    dependencies: dict[Type, list[Type]] = {}
     for statement in definitions:
         name = unquote(statement.name)
         try:
@@ -31,14 +31,16 @@ def define_types(
             report(statement, f"in the type '{statement.name[:80]}': {error}")
             continue
         if structs.get(table.named[name]) is statement and body_type:
-            waits_for[table.named[name]] = [t for t in _held_names(body_type) if t in structs]
+            dependencies[table.named[name]] = [t for t in _held_names(body_type) if t in structs]
         elif body_type:
             table.named[name] = body_type
-    for struct in _in_order(dict(waits_for)):
+    for struct in _in_order(dict(dependencies)):
         # Sizes are known only now, so the text is read again.
-        if waits_for.pop(struct, None) is not None and (literal := _body(table, structs[struct])):
+        if dependencies.pop(struct, None) is not None and (
+            literal := _body(table, structs[struct])
+        ):
             struct.complete(literal.members, literal.size, literal.align)
-    for struct in waits_for:
+    for struct in dependencies:
         report(structs[struct], f"'{struct.spelling[:80]}' is or holds a type that holds itself")
 
 
@@ -60,9 +62,9 @@ def _held_names(literal: Type) -> Iterator[Type]:
             yield current
 
 
-def _in_order(waits_for: dict[Type, list[Type]]) -> Iterator[Type]:
-    """Each after all that it waits for. Those in or behind a cycle are left out."""
-    sorter = TopologicalSorter(waits_for)
+def _in_order(dependencies: dict[Type, list[Type]]) -> Iterator[Type]:
+    """Each after its dependencies. Those in or behind a cycle are left out."""
+    sorter = TopologicalSorter(dependencies)
     with suppress(CycleError):
         sorter.prepare()
     while ready := sorter.get_ready():

@@ -33,7 +33,7 @@ class SpirvBodies:
 
     @cached_property
     def _all_ops(self) -> list[Op]:
-        ops = {index: self._op(index, None) for index in self.scope.strays}
+        ops = {index: self._op(index, None) for index in self.scope.unknown_declarations}
         for reader in self.readers.values():
             ops |= self._ops_of(reader)
         return [ops[index] for index in sorted(ops)]

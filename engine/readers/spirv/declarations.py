@@ -14,6 +14,8 @@ from kernvet.engine.spirv import capabilities
 from kernvet.engine.spirv.binary import Words, spelled
 from kernvet.engine.spirv.grammar import table, with_implied
 
+_MOST_LISTED: Final = 1024
+"""Capabilities or extensions of one module."""
 _POINTER_BYTES: Final = {"Physical32": 4, "Physical64": 8}
 
 _ANNOTATING: Final[dict[str, Callable[[Annotations, Words], None]]] = {
@@ -38,7 +40,7 @@ class Declarations:
         scope.module.attrs = self.attrs
         self.is_kernel = False
         self.pointer_bytes = UNKNOWN
-        self.awaited: dict[int, Type] = {}
+        self.incomplete_structs: dict[int, Type] = {}
         """The structs that forward pointers point to, until they get their members."""
 
     def add(self, index: int) -> None:
@@ -54,14 +56,16 @@ class Declarations:
         elif shape.result_at and name.startswith("OpType"):
             self.type(index, words)
         elif not shape.is_known:
-            scope.strays.append(index)
+            scope.unknown_declarations.append(index)
         if shape.may_need and name != "OpSource":
             tail = words[shape.tail_at :] if name != "OpEntryPoint" else words[1:2]
             if needs := form_of(words[0], tail).needs:
                 scope.require(needs, index)
 
     def misplaced(self, index: int, words: Words) -> None:
-        self.scope.lacks(f"{self.scope.shapes[index].name} stands outside any function", index)
+        self.scope.report_missing(
+            f"{self.scope.shapes[index].name} stands outside any function", index
+        )
 
     def capability(self, index: int, words: Words) -> None:
         module, name = self.scope.module, spelled("Capability", words[1])
@@ -106,12 +110,14 @@ class Declarations:
         elif name == "OpConstantNull":
             scope.integers[id_] = 0
         elif name in VARIABLES:
-            scope.mentions[id_] = [part for part in words[4:] if part in scope.mentions]
+            scope.global_references[id_] = [
+                part for part in words[4:] if part in scope.global_references
+            ]
             scope.variable(index, words, None)
         elif name.endswith(("ConstantComposite", "ConstantOp")):
             parts = words[4:] if name == "OpSpecConstantOp" else words[3:]
-            if mentioned := [part for part in parts if part in scope.mentions]:
-                scope.mentions[id_] = mentioned
+            if mentioned := [part for part in parts if part in scope.global_references]:
+                scope.global_references[id_] = mentioned
             if name == "OpSpecConstantOp" and words[3] in table("instructions").by_number:
                 scope.require(form_of(1 << 16 | words[3], ()).needs, index)
             self.entry_points.note_constant(words)
@@ -126,8 +132,10 @@ class Declarations:
         id_ = pointee[0]
         if id_ not in scope.types and self.definition(id_, "OpTypeStruct"):
             name = scope.annotations.names.get(id_) or None
-            self.awaited.setdefault(id_, types.empty_struct(name, scope.annotations.of(id_)))
-        target = self.awaited.get(id_) or scope.types.get(id_, UNKNOWN_TYPE)
+            self.incomplete_structs.setdefault(
+                id_, types.empty_struct(name, scope.annotations.of(id_))
+            )
+        target = self.incomplete_structs.get(id_) or scope.types.get(id_, UNKNOWN_TYPE)
         scope.types[words[1]] = types.pointer(words[2], target, self.pointer_bytes)
 
     def definition(self, id_: int, name: str) -> Words:
@@ -136,7 +144,7 @@ class Declarations:
 
     def type(self, index: int, words: Words) -> None:
         scope = self.scope
-        type_ = scope.types[words[1]] = self.made(index, words)
+        type_ = scope.types[words[1]] = self.declared_type(index, words)
         if type_.kind in ("int", "float", "vector"):
             scope.require(capabilities.of_type(type_), index)
         if capabilities.is_narrow(type_, scope.module.capabilities):
@@ -148,11 +156,11 @@ class Declarations:
         if type_.kind != "void":
             scope.unit.named_types.append(type_)
 
-    def made(self, index: int, words: Words) -> Type:
+    def declared_type(self, index: int, words: Words) -> Type:
         scope, name, size = self.scope, self.scope.shapes[index].name, self.pointer_bytes
         match name:
             case "OpTypePointer":
-                pointee = self.awaited.get(words[3]) or scope.type(words[3], index)
+                pointee = self.incomplete_structs.get(words[3]) or scope.type(words[3], index)
                 return types.pointer(words[2], pointee, size)
             case "OpTypeVector":
                 return types.vector(scope.type(words[2], index), words[3], self.is_kernel)
@@ -197,9 +205,9 @@ class Declarations:
             (scope.type(member, index), names.get((id_, at)) or None, decorations((id_, at)))
             for at, member in enumerate([*words[2:], *self.continued(index)])
         )
-        if awaited := self.awaited.pop(id_, None):
-            types.fill(awaited, decorations(id_), written)
-        return awaited or types.struct(names.get(id_) or None, decorations(id_), written)
+        if incomplete := self.incomplete_structs.pop(id_, None):
+            types.fill(incomplete, decorations(id_), written)
+        return incomplete or types.struct(names.get(id_) or None, decorations(id_), written)
 
     def continued(self, index: int) -> list[int]:
         """The members that did not fit into a struct's own instruction."""
@@ -210,8 +218,6 @@ class Declarations:
             members += self.scope.instructions[later][1:]
         return members
 
-
-_MOST_LISTED: Final = 1024
 
 _DECLARING: Final[dict[str, Callable[[Declarations, int, Words], None]]] = {
     "OpCapability": Declarations.capability,

@@ -64,7 +64,7 @@ class FunctionReader:
         function.globals = scope.globals_among(used)
         if undefined := used.difference(scope.definitions):
             id_ = scope.listing.spelled(min(undefined))
-            scope.lacks(
+            scope.report_missing(
                 f"{id_} is used in {function.name}, but never defined", self.start, function
             )
         last = scope.shapes[self.span.stop - 1]

@@ -44,21 +44,21 @@ class Scope:
         """Those of `OpString`, and the names of imported instruction sets."""
         self.variables: dict[int, Variable] = {}
         self.functions: dict[int, Function] = {}
-        self.strays: list[int] = []
+        self.unknown_declarations: list[int] = []
         """The indices of the unknown instructions outside the functions."""
-        self.mentions: dict[int, list[int]] = {}
+        self.global_references: dict[int, list[int]] = {}
         """For a global, or a constant built on some: the ids in it that lead to globals."""
         self.narrow: dict[Type, tuple[Type, ...]] = {}
         """In a shader, the 8-bit and 16-bit numbers that a type is or holds, if any."""
         self._origins: list[tuple[int, str]] = []
-        """From which instruction on a line of source applies, as it is added to a label."""
+        """The index of each `OpLine` or end of one, and the text that it adds to a label."""
         self._required: set[Need] = set()
         # Whatever was lost or not understood may have defined any id.
         self._is_complete = not listing.problems
         self._index()
 
     def _index(self) -> None:
-        """Finds what defines each id, and disarms the instructions that are too short to read."""
+        """Finds what defines each id, and replaces an instruction that is too short by `OpNop`."""
         definitions, shapes = self.definitions, self.shapes
         for index, words in enumerate(self.instructions):
             shape = shapes[index]
@@ -115,7 +115,7 @@ class Scope:
         if len(self.unit.problems) < MOST_PROBLEMS:
             self.unit.problems.append(Problem(message, self.listing.place(index), function))
 
-    def lacks(self, message: str, index: int, function: Function | None = None) -> None:
+    def report_missing(self, message: str, index: int, function: Function | None = None) -> None:
         """Reports something absent, unless it may be in a part that was not understood."""
         if self._is_complete:
             self.report(message, index, function)
@@ -123,7 +123,9 @@ class Scope:
     def type(self, id_: int, index: int) -> Type:
         type_ = self.types.get(id_)
         if type_ is None:
-            self.lacks(f"{self.listing.spelled(id_)} is not a type declared before its use", index)
+            self.report_missing(
+                f"{self.listing.spelled(id_)} is not a type declared before its use", index
+            )
         return type_ or UNKNOWN_TYPE
 
     def require(self, needs: Iterable[Need], index: int, function: Function | None = None) -> None:
@@ -166,10 +168,10 @@ class Scope:
 
     def globals_among(self, ids: Iterable[int]) -> list[Variable]:
         """The variables that these ids name, also through constants and initialisers."""
-        found = set(self.mentions.keys() & ids)
+        found = set(self.global_references.keys() & ids)
         pending = list(found)
         while pending:
-            inner = [id_ for id_ in self.mentions[pending.pop()] if id_ not in found]
+            inner = [id_ for id_ in self.global_references[pending.pop()] if id_ not in found]
             found.update(inner)
             pending += inner
         return [self.variables[id_] for id_ in sorted(found) if id_ in self.variables]

@@ -119,9 +119,9 @@ def pointer(storage_class: int, pointee: Type | None, size: int) -> Type:
 @lru_cache(CACHED)
 def struct(name: str | None, decorations: Decorations, written: tuple[Written, ...]) -> Type:
     inside = ", ".join(type_.spelling for type_, _, _ in written[:1000])
-    made = empty_struct(name, decorations, inside)
-    fill(made, decorations, written)
-    return made
+    type_ = empty_struct(name, decorations, inside)
+    fill(type_, decorations, written)
+    return type_
 
 
 def empty_struct(name: str | None, decorations: Decorations, inside: str = "...") -> Type:
