@@ -59,12 +59,8 @@ class SsaBuilder(BodyBuilder):
         """Gives the last instruction a name."""
         last = self.block.instructions[-1]
         if placeholder := self._forward_references.pop(name, None):
-            placeholder.opcode, placeholder.args, placeholder.type = (
-                last.opcode,
-                last.args,
-                last.type,
-            )
-            placeholder.op, placeholder.detail = last.op, last.detail
+            placeholder.opcode, placeholder.args = last.opcode, last.args
+            placeholder.type, placeholder.op, placeholder.detail = last.type, last.op, last.detail
             self.block.instructions[-1] = placeholder
         else:
             self.values[name] = last
