@@ -126,7 +126,7 @@ class Snapshot:
         def accept(outcome: Outcome) -> Lost | None:
             if outcome.past_limit:
                 raise outcome.past_limit
-            own = _of(outcome.rows, "unit", "on demand", "books")
+            own = _of(outcome.rows, "unit", "on demand", "cache")
             own["units"] = [*outcome.units]
             try:
                 driver.store(own, _of(outcome.rows, "shared"))
