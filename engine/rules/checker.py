@@ -15,7 +15,7 @@ from kernvet.engine.rules.nodes import (
     Variable,
 )
 from kernvet.engine.rules.ruleset import Definition, RuleSet
-from kernvet.engine.rules.spelling import Demand, Spelling
+from kernvet.engine.rules.spelling import Expectation, Spelling
 from kernvet.engine.rules.typing_rules import IllTyped
 from kernvet.schema.catalog import COLLECTIONS, ROWS
 from kernvet.schema.model import ValueType, listed, row
@@ -44,9 +44,12 @@ class Checker:
         return self._mappings[name]
 
     def instance(self, definition: Definition, types: Sequence[ValueType]) -> Instance:
-        """A definition's parameters have no types, so it is checked anew for each set of them."""
+        """A definition's parameters have no types, so it is checked anew for each set of them.
+
+        So is a computed list for each use: two copies in one query must not share their variables.
+        """
         key = definition, tuple(types)
-        if key not in self.instances:
+        if key not in self.instances or rules.is_computed_list(self.instances[key].body):
             if definition in self._active:
                 members = [*self._active[self._active.index(definition) :], definition]
                 cycle = " -> ".join(member.name for member in members)
@@ -85,8 +88,8 @@ class Checker:
             given = instance.body.type
             if (given.base, given.row) in ((field.type.base, field.type.row), ("none", None)):
                 if field.type.vocabulary:
-                    demand = Demand(field.type.vocabulary, is_stored=True)
-                    self.spelling.trace(instance.body, demand)
+                    expected = Expectation(field.type.vocabulary, is_stored=True)
+                    self.spelling.trace(instance.body, expected)
                 return instance
         message = f"'{definition.name}' must take a {kind} and give {field.type}"
         raise Mistake(definition.head.span, message, f"it is the field '{name}'")

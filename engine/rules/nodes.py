@@ -203,7 +203,9 @@ class Comprehension(Node):
 
 
 def _suits_subquery(items: Node) -> bool:
-    """Not a long list that many rows share, such as `f.module.functions`: each would walk it."""
+    """False for a long list that many rows share, such as `f.module.functions`: a subquery
+    would scan it again for each of them.
+    """
     listing = items.type.listing
     if not listing or listing.closure:
         return False
@@ -238,6 +240,8 @@ class Instance:
 class Apply(Node):
     instance: Instance
     args: Sequence[Node]
+    keyed: bool = field(init=False, default=False)
+    """The body is computed into a table, for each distinct set of arguments."""
 
     def __post_init__(self) -> None:
         body = self.instance.body
@@ -249,8 +253,10 @@ class Apply(Node):
             self.becomes_table()
             self.keyed = True
 
-    keyed: bool = field(init=False, default=False)
-    """The body is computed into a table, for each distinct set of arguments."""
+
+def is_in_file(kind: str | None) -> bool:
+    """Whether a row of this kind is a file, or stands in one."""
+    return kind == "file" or (kind is not None and "file" in ROWS[kind].fields)
 
 
 def _may_hold_nodes(field: DataclassField[object]) -> bool:

@@ -15,7 +15,6 @@ from kernvet.engine.rules.sql.values import (
     Sql,
     integer,
     labelled,
-    made,
     packed,
     packed_types,
     sql_type,
@@ -89,7 +88,8 @@ class Routine(NamedTuple):
 
     @classmethod
     def of(cls, writer: Writer, keys: Keys, compute: Callable[[Inputs], Sql]) -> "Routine":
-        with writer.procedure() as draft:
+        # The ids of two kinds of row overlap, so each kind has a table of its own.
+        with writer.procedure([sql.type.row for sql in keys.values]) as draft:
             inputs = Inputs(writer, keys, writer.create(keys.types))
             result = compute(inputs)
             draft.kept.add(results := inputs.store(result))
@@ -118,4 +118,4 @@ def _from_key(sql: Sql, next_part: Callable[[], Expr]) -> Sql:
         return Sql(value, sql.type)
     state = next_part()
     unknown = state == integer(_UNKNOWN) if sql.type.uncertain else None
-    return made(case((state == integer(_PRESENT), value)), sql.type, sql.type.optional, unknown)
+    return Sql.of(case((state == integer(_PRESENT), value)), sql.type, sql.type.optional, unknown)
