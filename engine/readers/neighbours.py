@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from stat import S_ISREG
 
 from kernvet.engine import limits
 from kernvet.engine.trust import SOURCE_SUFFIXES, is_within, objection_to
@@ -27,6 +29,14 @@ def listing(folder: str) -> list[str]:
     return sorted(folders + sources)
 
 
+def _plain_file(path: str) -> bytes | None:
+    file = Path(path)
+    with suppress(OSError):
+        if S_ISREG((status := file.stat()).st_mode) and status.st_size <= limits.FILE_BYTES:
+            return file.read_bytes()
+    return None
+
+
 class Neighbourhood:
     def __init__(self, source: Path, open_folders: Sequence[str]) -> None:
         self._source, self._open = source, open_folders
@@ -42,14 +52,15 @@ class Neighbourhood:
     def text(self, path: str) -> bytes | None:
         """`None` unless it is a file that the source may include."""
         if path not in self._texts:
-            if objection_to(path, self._source, self._open):
+            if not self._is_listed(path) and objection_to(path, self._source, self._open):
                 return None
-            try:
-                is_plain = Path(path).is_file() and Path(path).stat().st_size <= limits.FILE_BYTES
-                self._texts[path] = Path(path).read_bytes() if is_plain else None
-            except OSError:
-                self._texts[path] = None
+            self._texts[path] = _plain_file(path)
         return self._texts[path]
+
+    def _is_listed(self, path: str) -> bool:
+        """Such a file is a source in an open folder, with no link on the way. This is quicker."""
+        folder, slash, name = path.rpartition("/")
+        return name in self._listings.get(folder + slash, ())
 
     def folder_with(self, header: str) -> str | None:
         """The nearest from which `#include` would find it, unless an equally near one differs."""
@@ -72,7 +83,8 @@ class Neighbourhood:
         folders = dict.fromkeys(f for each in above for f in (each, *self._folders_in(each)))
         found: list[str] = []
         for folder in islice(folders, _MOST_FOLDERS):
-            suffixes = _KERNEL_SUFFIXES + _HEADER_SUFFIXES * (folder == self._home)
+            has_own_headers = folder == self._home and self._source.suffix in _KERNEL_SUFFIXES
+            suffixes = _KERNEL_SUFFIXES + _HEADER_SUFFIXES * has_own_headers
             paths = [folder + name for name in self._listing(folder) if name.endswith(suffixes)]
             if len(found) + len(paths) <= _MOST_FILES:
                 found += paths

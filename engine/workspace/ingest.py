@@ -1,6 +1,7 @@
 """What a worker does with a batch of files: read them, make their rows, and run the rules."""
 
 import json
+import os
 import signal
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -141,12 +142,10 @@ def _unit_and_headers(input_: Input, content: Content) -> tuple[Unit, dict[str, 
 
 def _changed(path: str) -> float:
     """For a missing file, that is when its nearest folder changed."""
-    for place in Path(path), *Path(path).parents:
-        try:
-            return max(place.lstat().st_ctime, place.stat().st_ctime)
-        except OSError:
-            continue
-    return time.time()
+    try:
+        return max(os.lstat(path).st_ctime, os.stat(path).st_ctime)  # noqa: PTH116 - speed
+    except OSError:
+        return time.time() if path == "/" else _changed(str(Path(path).parent))
 
 
 def _unit(content: Content, path: Path, format_: str, build: Build) -> Unit:

@@ -62,7 +62,7 @@ def header_digest(path: str) -> str:
     """Also of one that is missing, since its arrival would change the unit."""
     if path.endswith("/"):
         return digest(listing(path))
-    return _hashed(content_of(os.path.realpath(path)))
+    return _hashed(content_of(os.path.realpath(path) if os.path.islink(path) else path))  # noqa: PTH114
 
 
 def headers_match(includes: str, current: Callable[[str], str]) -> bool:
