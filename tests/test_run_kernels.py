@@ -213,6 +213,47 @@ def test_vectors_structs_and_local_memory_in_opencl_c():
         kernel([1, 2, 3], point, out, out, Local(8), grid=1, block=2)
 
 
+SIZE = [("h", "i4"), ("w", "i4")]
+
+
+@pytest.fixture(scope="module")
+def boxes(opencl, tmp_path_factory):
+    source = """typedef struct { int w; int h; } Size;
+        typedef struct { char tag; Size sizes[2]; union { int i; float f; } id; int2 at; } Box;
+        kernel void k(Size s, global Box *b) { b->sizes[1].w += 10 * s.w + b->tag + b->id.i; }"""
+    return built(tmp_path_factory.mktemp("boxes") / "k.cl", source, db=":memory:")
+
+
+def box(**changed):
+    fields = {"at": ("i4", 2), "sizes": (SIZE, 2), "id": [("i", "i4")], "tag": "i1"} | changed
+    return np.zeros(1, [(name, dtype) for name, dtype in fields.items() if dtype])
+
+
+def test_fields_are_matched_by_name_at_any_depth(boxes):
+    given = box()
+    given["tag"], given["id"]["i"], given["sizes"]["w"], given["sizes"]["h"] = 1, 2, 100, 200
+    for size in np.array((7, 3), SIZE), np.array((3, 7), "i4,i4"), (3, 7):
+        [sizes] = boxes(size, given, grid=1, block=1).arrays[1]["sizes"]
+        assert (sizes["w"].tolist(), sizes["h"].tolist()) == ([100, 133], [200, 200])
+
+
+@pytest.mark.parametrize(
+    ("changed", "message"),
+    [
+        ({"tag": None}, "it has no field 'tag', only at, sizes, id"),
+        ({"more": "i4"}, "its field 'more' is no member"),
+        ({"sizes": ([("w", "i4"), ("height", "i4")], 2)}, "no field 'sizes.h', only sizes.w, "),
+        ({"sizes": ([("w", "i4"), ("h", "f4")], 2)}, "its field 'sizes.h' is float32, not int32"),
+        ({"sizes": (SIZE, 3)}, r"its field 'sizes' has the shape \(3,\), not \(2,\)"),
+        ({"id": [("i", "i4"), ("f", "f4")]}, "is not laid out as the union"),
+        ({"at": [("y", "i4"), ("x", "i4")]}, "lanes in the order y, x"),
+    ],
+)
+def test_a_field_that_does_not_match_is_named(boxes, changed, message):
+    with pytest.raises(KernvetError, match=message):
+        boxes((1, 2), box(**changed), grid=1, block=1)
+
+
 def test_a_file_with_errors_is_refused():
     write("k.cl", "kernel void k(bool flag) {}")
     result = cli("run", "k.cl", "--kernel", "k", "--grid", "1", "--block", "1", "--arg", "1")

@@ -12,16 +12,9 @@ from kernvet.engine.errors import KernvetError
 from kernvet.engine.ir.interface import KernelInterface, Parameter
 from kernvet.engine.ir.types import Type
 from kernvet.engine.runtime.code import Local
-from kernvet.engine.runtime.dtypes import (
-    Array,
-    DType,
-    Mismatch,
-    dtype_of,
-    has_fields,
-    has_layout,
-    is_signless,
-)
+from kernvet.engine.runtime.dtypes import Array, DType, Mismatch, dtype_of, is_signless
 from kernvet.engine.runtime.layouts import Layout, fits_shape, layout_for, row_major
+from kernvet.engine.runtime.records import arranged
 
 Argument: TypeAlias = Array | np.generic | int | float | Local | Sequence[Any]
 
@@ -158,11 +151,10 @@ def _check_numbers(given: DType, wanted: DType, signless: bool) -> None:
 
 def _record_for(given: DType, wanted: DType) -> DType:
     """The dtype that the device gets. Plain bytes are taken on trust."""
-    if given == np.uint8 or has_layout(given, wanted) or has_layout(given, wanted.base):
+    if given == np.uint8:
         return given
-    if has_fields(given, wanted.base):
-        return wanted.base
-    raise Mismatch(f"its dtype is {given}, not {wanted}")
+    is_vector = not wanted.base.names and given.itemsize == wanted.itemsize
+    return arranged(given, wanted if is_vector else wanted.base)
 
 
 def value_bytes(type_: Type, arg: Argument) -> bytes:
@@ -170,7 +162,7 @@ def value_bytes(type_: Type, arg: Argument) -> bytes:
     dtype = dtype_of(type_)
     if isinstance(arg, np.ndarray | np.void) and arg.dtype.names and arg.size == 1:
         record = np.asarray(arg, arg.dtype.newbyteorder("="))
-        return record.astype(_record_for(record.dtype, dtype)).tobytes()
+        return record.astype(arranged(record.dtype, dtype)).tobytes()
     value = arg.tolist() if isinstance(arg, np.ndarray | np.generic) else arg
     if not (dtype.shape or dtype.names):
         if isinstance(value, list | tuple):

@@ -1,6 +1,6 @@
 """Types as NumPy holds them. What it cannot hold raises `Mismatch`."""
 
-from typing import Any, TypeAlias
+from typing import Any, Final, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,8 @@ from kernvet.engine.ir.types import UNKNOWN, Type
 Array: TypeAlias = NDArray[Any]
 DType: TypeAlias = np.dtype[Any]
 
-_PADDING = 0
+UNNAMED: Final = "#"
+"""Starts the name of a field whose member has none."""
 _DEEPEST = 100
 
 
@@ -40,7 +41,7 @@ def _record(struct: Type, depth: int) -> DType:
     members = struct.members
     return np.dtype(
         {
-            "names": [member.name or f"#{index}" for index, member in enumerate(members)],
+            "names": [member.name or f"{UNNAMED}{index}" for index, member in enumerate(members)],
             "formats": [dtype_of(member.type, depth + 1) for member in members],
             "offsets": [member.offset for member in members],
             "itemsize": struct.size,
@@ -53,39 +54,3 @@ def is_signless(type_: Type) -> bool:
     while type_.element:
         type_ = type_.element
     return type_.signed is None or type_.kind in ("index", "enum")
-
-
-def has_layout(given: DType, wanted: DType) -> bool:
-    """Whether each number of `wanted` is in its place. `given` may name the padding."""
-    if given.itemsize != wanted.itemsize:
-        return False
-    theirs, ours = _byte_map(given), _byte_map(wanted)
-    return bool(((theirs == ours) | (ours == _PADDING)).all())
-
-
-def has_fields(given: DType, wanted: DType) -> bool:
-    """Whether the two differ in padding at most, so that NumPy can copy field by field."""
-    if given.shape != wanted.shape:
-        return False
-    given, wanted = given.base, wanted.base
-    if not (given.names and wanted.names):
-        return _code(given) == _code(wanted)
-    return len(given.names) == len(wanted.names) and all(
-        has_fields(given[index], wanted[index]) for index in range(len(given.names))
-    )
-
-
-def _code(number: DType) -> int:
-    return 16 * {"i": 1, "u": 1, "b": 1, "f": 2}.get(number.kind, 3) + min(number.itemsize, 15)
-
-
-def _byte_map(dtype: DType) -> Array:
-    """For each byte, the kind and size of the number that it belongs to."""
-    if dtype.shape:
-        return np.tile(_byte_map(dtype.base), int(np.prod(dtype.shape)))
-    if not dtype.fields:
-        return np.full(dtype.itemsize, _code(dtype), np.uint8)
-    codes = np.full(dtype.itemsize, _PADDING, np.uint8)
-    for member, offset, *_ in dtype.fields.values():
-        codes[offset : offset + member.itemsize] = _byte_map(member)
-    return codes
