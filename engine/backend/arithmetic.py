@@ -2,10 +2,22 @@
 
 from collections.abc import Callable
 from functools import partial
+from math import inf, nan
 from typing import Final
 
+from kernvet.engine.backend.conversions import computable, convert_float
 from kernvet.engine.backend.lowering import Lowering
-from kernvet.engine.backend.values import BOOL, INTEGERS, WORD, Scalar, Unsupported, expect_types
+from kernvet.engine.backend.values import (
+    BFLOAT,
+    BOOL,
+    INTEGERS,
+    WORD,
+    Scalar,
+    Unsupported,
+    expect_types,
+    is_odd,
+)
+from kernvet.engine.ir.types import Type
 
 Operation = Callable[[Lowering, Scalar, Scalar], Scalar]
 
@@ -24,15 +36,22 @@ _FLOAT_RELATIONS: Final = {"eq": "Equal", "ne": "NotEqual", **_ORDERS}
 _LOGICAL: Final = {"andi": "OpLogicalAnd", "ori": "OpLogicalOr", "xori": "OpLogicalNotEqual"}
 
 
+def widened(code: Lowering, value: Scalar, signed: bool = False) -> Scalar:
+    """An integer, in a type that SPIR-V computes with."""
+    if value.type.kind != "bool" and not is_odd(value.type):
+        return value
+    return code.resize(value, WORD if code.bits(value.type) < 32 else INTEGERS[64], signed)
+
+
 def compare_integers(code: Lowering, predicate: str, left: Scalar, right: Scalar) -> Scalar:
-    if left.type.kind == "bool":
-        left, right = (code.resize(side, WORD, predicate[0] == "s") for side in (left, right))
+    left, right = (widened(code, side, predicate[0] == "s") for side in (left, right))
     return code.test(_INTEGER_COMPARISONS[predicate], left, right)
 
 
 def compare_floats(code: Lowering, predicate: str, left: Scalar, right: Scalar) -> Scalar:
     if predicate in ("false", "true"):
         return code.constant(predicate == "true", BOOL)
+    left, right = computable(code, left), computable(code, right)
     if predicate in ("ord", "uno"):
         either = code.test("OpLogicalOr", code.test("OpIsNan", left), code.test("OpIsNan", right))
         return either if predicate == "uno" else code.test("OpLogicalNot", either)
@@ -45,7 +64,11 @@ def _instruction(name: str) -> Operation:
 
 
 def _extreme(predicate: str, code: Lowering, left: Scalar, right: Scalar) -> Scalar:
-    return code.select(compare_integers(code, predicate, left, right), left, right)
+    chosen = code.select(compare_integers(code, predicate, left, right), left, right)
+    bounds = [left.known, right.known, *([left.most, right.most] if predicate == "slt" else [])]
+    if predicate.endswith("lt") and (known := [n for n in bounds if n is not None and n >= 0]):
+        chosen.most = min(known)
+    return chosen
 
 
 def _rounded_division(direction: int, code: Lowering, left: Scalar, right: Scalar) -> Scalar:
@@ -116,9 +139,6 @@ FLOAT_OPERATIONS: Final[dict[str, Operation]] = {
     "minnumf": partial(_extreme_number, "olt"),
     "maxnumf": partial(_extreme_number, "ogt"),
 }
-REDUCTIONS: Final = """add mul and or xor minsi minui maxsi maxui minimumf maximumf minnumf
-    maxnumf""".split()
-"""As `gpu.all_reduce` and `vector.reduction` name them."""
 
 
 def operate(code: Lowering, name: str, left: Scalar, right: Scalar) -> Scalar:
@@ -127,14 +147,44 @@ def operate(code: Lowering, name: str, left: Scalar, right: Scalar) -> Scalar:
     operations = FLOAT_OPERATIONS if type_.kind == "float" else INTEGER_OPERATIONS
     if name not in operations:
         raise Unsupported(f"{name} does not apply to {type_.spelling}")
-    if type_.kind != "bool":
-        return operations[name](code, left, right)
-    if name in _LOGICAL:
+    if type_.kind == "float":
+        result = operations[name](code, computable(code, left), computable(code, right))
+        return convert_float(code, result, type_)
+    if type_.kind == "bool" and name in _LOGICAL:
         return code.test(_LOGICAL[name], left, right)
-    left, right = (code.resize(side, WORD, name.endswith("si")) for side in (left, right))
-    return code.resize(operations[name](code, left, right), BOOL)
+    left, right = (widened(code, side, name.endswith("si")) for side in (left, right))
+    result = operations[name](code, left, right)
+    return result if left.type.spelling == type_.spelling else code.resize(result, type_)
+
+
+def product(code: Lowering, left: Scalar, right: Scalar) -> Scalar:
+    """Of integers, or of floats; that is never fused into a sum."""
+    result = reduce(code, "mul", left, right)
+    if result.type.kind == "float" and result.type.spelling != BFLOAT:
+        code.keep_rounding(result)
+    return result
+
+
+def both(code: Lowering, left: Scalar, right: Scalar) -> Scalar:
+    """`and` of conditions, which is known if they are."""
+    if left.known is not None:
+        return right if left.known else left
+    return (
+        both(code, right, left) if right.known is not None else operate(code, "andi", left, right)
+    )
 
 
 def reduce(code: Lowering, kind: str, left: Scalar, right: Scalar) -> Scalar:
     suffix = "" if len(kind) > 3 else "f" if left.type.kind == "float" else "i"
     return operate(code, kind + suffix, left, right)
+
+
+def identity(code: Lowering, kind: str, type_: Type) -> Scalar:
+    """What `reduce` may combine with any value, and leave that as it is."""
+    if type_.kind == "float":
+        reals = {"add": -0.0, "mul": 1.0, "minimumf": inf, "maximumf": -inf}
+        return code.real(reals.get(kind, nan), type_)
+    code.type(type_)
+    sign = 1 << code.bits(type_) - 1
+    integers = {"mul": 1, "and": -1, "minui": -1, "minsi": sign - 1, "maxsi": sign}
+    return code.constant(integers.get(kind, 0), type_)

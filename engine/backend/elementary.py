@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Final
 
 from kernvet.engine.backend.arithmetic import compare_floats
+from kernvet.engine.backend.conversions import convert_float
 from kernvet.engine.backend.lowering import Lowering
 from kernvet.engine.backend.values import FLOATS, INTEGERS, Scalar, Unsupported
 
@@ -40,8 +41,8 @@ def evaluate(code: Lowering, name: str, *operands: Scalar) -> Scalar:
     type_, function = operands[0].type, LIBRARIES[code.math_library].get(name)
     if type_.bits == 16:
         # Devices that compute with halves do not all have a library for them.
-        widened = [code.compute("OpFConvert", FLOATS[32], operand) for operand in operands]
-        return code.compute("OpFConvert", type_, evaluate(code, name, *widened))
+        widened = [convert_float(code, operand, FLOATS[32]) for operand in operands]
+        return convert_float(code, evaluate(code, name, *widened), type_)
     if function is None:
         return COMPOSED[name](code, *operands)
     if type_.bits == 64 and code.target == "vulkan" and function not in _GLSL_DOUBLES:

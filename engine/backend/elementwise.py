@@ -35,9 +35,10 @@ def elementwise(
                 expect_types(operands, [operands[0].type] * len(operands))
             for type_ in taken:
                 code.type(type_)
+            for type_ in (*(operand.type for operand in operands[1:]), *op.result_types):
+                if type_.shape != operands[0].type.shape:
+                    raise Unsupported("its operands and results differ in shape")
             columns = [lanes_of(operand) for operand in operands]
-            if any(len(column) != len(columns[0]) for column in columns):
-                raise Unsupported("its operands differ in length")
             rows = [lane(code, op, *row) for row in zip(*columns, strict=True)]
             results = zip(*([r] if isinstance(r, Scalar) else r for r in rows), strict=True)
             return list(map(from_lanes, op.result_types, results))

@@ -6,11 +6,17 @@ from typing import ClassVar, Final
 
 from kernvet.engine.backend.builder import Builder, Id, Operand, words_of
 from kernvet.engine.backend.values import (
+    BFLOAT,
     BOOL,
     INDEX,
     WORD,
     Scalar,
     Unsupported,
+    Vector,
+    from_lanes,
+    has_lanes,
+    holder,
+    is_odd,
     lane_count,
     lane_type,
     unsupported_type,
@@ -61,14 +67,21 @@ class Emitter:
         if type_.spelling in _FLOAT_NEEDS:
             builder.need(*_FLOAT_NEEDS[type_.spelling])
             return builder.declare("OpTypeFloat", bits)
-        if type_.kind != "vector":
+        if is_odd(type_) or type_.spelling == BFLOAT:
+            return self.type(holder(type_))
+        if not has_lanes(type_):
             raise unsupported_type(type_)
         lane, count = lane_type(type_), lane_count(type_)
-        if count not in self.vector_lengths or lane.kind in ("bool", "vector"):
+        if not self.has_type(type_):
             raise unsupported_type(type_, " in memory or as a kernel's parameter")
         if count > 4:
             builder.need("Vector16")
         return builder.declare("OpTypeVector", self.type(lane), count)
+
+    def has_type(self, vector: Type) -> bool:
+        lane = lane_type(vector)
+        is_plain = lane.kind in ("int", "index", "float") and not is_odd(lane)
+        return is_plain and len(vector.shape or ()) < 2 and vector.count in self.vector_lengths
 
     def bits(self, type_: Type) -> int:
         return self.index_bits if type_.kind == "index" else type_.bits or 0
@@ -83,10 +96,14 @@ class Emitter:
         declared, bits = self.type(type_), self.bits(type_)
         value %= 1 << bits
         if type_.kind == "bool":
-            return Scalar(self.builder.declare(f"OpConstant{bool(value)}", declared), type_)
-        words = words_of(value.to_bytes(bits // 8, "little"))
+            return Scalar(self.builder.declare(f"OpConstant{bool(value)}", declared), type_, -value)
+        words = words_of(value.to_bytes(4 if bits <= 32 else 8, "little"))
         known = None if type_.kind == "float" else value - (value >> bits - 1 << bits)
         return Scalar(self.builder.declare("OpConstant", declared, *words), type_, known)
+
+    def zero(self, type_: Type) -> Scalar | Vector:
+        count = lane_count(type_) if has_lanes(type_) else 1
+        return from_lanes(type_, [self.constant(0, lane_type(type_))] * count)
 
     def literal(self, data: bytes, type_: Type) -> Scalar:
         value = int.from_bytes(data, "little", signed=True)
@@ -122,18 +139,21 @@ class Emitter:
 
     def apply(self, name: str, *operands: Scalar) -> Scalar:
         """An instruction whose result has the type of its first operand."""
-        return self.compute(name, operands[0].type, *operands)
+        return self.compute(name, _native(operands[0].type), *operands)
 
     def test(self, name: str, *operands: Scalar) -> Scalar:
+        _native(operands[0].type)
         return self.compute(name, BOOL, *operands)
 
     def library(self, name: str, *operands: Scalar) -> Scalar:
         """An instruction of the target's extended set."""
-        type_, function = operands[0].type, self.builder.extended(self.math_library, name)
+        type_, function = _native(operands[0].type), self.builder.extended(self.math_library, name)
         ids = [operand.id for operand in operands]
         return Scalar(self.result("OpExtInst", self.type(type_), *function, *ids), type_)
 
     def select(self, condition: Scalar, chosen: Scalar, otherwise: Scalar) -> Scalar:
+        if condition.known is not None:
+            return chosen if condition.known else otherwise
         return self.compute("OpSelect", chosen.type, condition, chosen, otherwise)
 
     def pick(self, number: Scalar, choices: Sequence[Scalar]) -> Scalar:
@@ -162,22 +182,41 @@ class Emitter:
         return self.apply("OpIMul", left, right)
 
     def resize(self, value: Scalar, type_: Type, signed: bool = False) -> Scalar:
-        """Extend or truncate an integer, `i1` included."""
+        """Extend or truncate an integer of any width."""
+        if value.known is not None:
+            return self.constant(
+                value.known % (1 << (64 if signed else self.bits(value.type))), type_
+            )
         if self.bits(value.type) == self.bits(type_):
             return Scalar(value.id, type_, value.known)
         if value.type.kind == "bool":
             one = self.constant(-1 if signed else 1, type_)
             return self.select(value, one, self.constant(0, type_))
+        if is_odd(value.type):
+            return self.resize(self._unwrapped(value, signed), type_, signed)
+        if is_odd(type_):
+            held = self.resize(value, holder(type_), signed)
+            mask = self.constant((1 << self.bits(type_)) - 1, held.type)
+            return Scalar(self.apply("OpBitwiseAnd", held, mask).id, type_)
         if type_.kind == "bool":
             one = self.constant(1, value.type)
             return self.test("OpIEqual", self.apply("OpBitwiseAnd", value, one), one)
         return self.compute("OpSConvert" if signed else "OpUConvert", type_, value)
 
+    def _unwrapped(self, odd: Scalar, signed: bool) -> Scalar:
+        held = Scalar(odd.id, holder(odd.type))
+        if not signed:
+            return held
+        spare = self.constant(self.bits(held.type) - self.bits(odd.type), held.type)
+        return self.apply(
+            "OpShiftRightArithmetic", self.apply("OpShiftLeftLogical", held, spare), spare
+        )
+
     def bitcast(self, value: Scalar, type_: Type) -> Scalar:
         if self.bits(value.type) != self.bits(type_):
             raise Unsupported(f"{value.type.spelling} and {type_.spelling} differ in width")
         if self.type(value.type) == self.type(type_):
-            return Scalar(value.id, type_, value.known)
+            return Scalar(value.id, type_, None if type_.kind == "float" else value.known)
         return self.compute("OpBitcast", type_, value)
 
     def write_function(self, parameters: Sequence[tuple[Id, Id]]) -> Id:
@@ -197,3 +236,10 @@ class Emitter:
             builder.sections["functions"] += block.words
         builder.add("functions", "OpFunctionEnd")
         return function
+
+
+def _native(type_: Type) -> Type:
+    """SPIR-V would compute with the integer that holds the bits of these."""
+    if type_.spelling == BFLOAT or is_odd(type_):
+        raise unsupported_type(type_, " in this op")
+    return type_

@@ -7,6 +7,7 @@ from kernvet.engine.backend.builder import Id, words_of
 from kernvet.engine.backend.lowering import Lowering, as_scalar
 from kernvet.engine.backend.memory import described, dynamic_parts
 from kernvet.engine.backend.values import (
+    INTEGERS,
     WORD,
     MemRef,
     Scalar,
@@ -82,6 +83,10 @@ class Join:
         if one.storage_class != other.storage_class:
             classes = f"{one.storage_class} or {other.storage_class}"
             raise Unsupported(f"one memref may be in {classes} storage, depending on the path")
+        if one.element.spelling != other.element.spelling:
+            raise Unsupported(
+                "one memref may hold whole vectors or their lanes, depending on the path"
+            )
         if one.pointer != other.pointer and not self.code.has_pointers:
             raise Unsupported(f"{self.code.target} cannot choose between buffers at run time")
         # Each allocation is one variable, so two turns of a loop cannot hold one each.
@@ -109,6 +114,23 @@ def choose(
     return _close_selection(code, merge, labels, [then, otherwise])
 
 
+def only_if(code: Lowering, condition: Scalar, then: Arm, otherwise: Values = ()) -> Values:
+    if condition.known is not None:
+        return (then() or ()) if condition.known else otherwise
+    return choose(code, condition, then, lambda: otherwise, [value.type for value in otherwise])
+
+
+def return_unless(code: Lowering, condition: Scalar, farewell: Arm) -> None:
+    """Ends the work-item."""
+    merge = Join(code, ())
+    [failure] = _open_selection(code, merge, 1)
+    code.emit("OpBranchConditional", condition.id, merge.label, failure)
+    code.start_block(failure)
+    farewell()
+    code.emit("OpReturn")
+    code.start_block(merge.label)
+
+
 def switch(
     code: Lowering, selector: Scalar, cases: Mapping[int, Arm], default: Arm, types: Sequence[Type]
 ) -> list[Value]:
@@ -120,7 +142,7 @@ def switch(
 
 
 def switchable(code: Lowering, selector: Scalar) -> Scalar:
-    return code.resize(selector, WORD, signed=True) if code.bits(selector.type) < 32 else selector
+    return code.resize(selector, WORD if code.bits(selector.type) <= 32 else INTEGERS[64], True)
 
 
 def emit_switch(
@@ -187,6 +209,7 @@ def count(
     body: Callable[[Scalar, Values], Values | None],
     initial: Values = (),
     below: str = "OpSLessThan",
+    repeat: Callable[..., Values] = loop,
 ) -> Values:
     """As `scf.for`. The bounds are the start, the stop and the step."""
     start, stop, step = bounds
@@ -201,23 +224,4 @@ def count(
     def test(values: Values) -> tuple[Scalar, Values]:
         return code.test(below, as_scalar(values[0]), stop), values
 
-    return loop(code, [start, *initial], test, turn)[1:]
-
-
-def nest(
-    code: Lowering,
-    bounds: Sequence[Sequence[Scalar]],
-    body: Callable[[Sequence[Scalar], Values], Values | None],
-    initial: Values = (),
-    outer: Sequence[Scalar] = (),
-) -> Values:
-    """One counting loop a dimension, the first outermost."""
-    if len(outer) == len(bounds):
-        return body(outer, initial) or ()
-    with code.scope():
-        return count(
-            code,
-            bounds[len(outer)],
-            lambda counter, carried: nest(code, bounds, body, carried, [*outer, counter]),
-            initial,
-        )
+    return repeat(code, [start, *initial], test, turn)[1:]

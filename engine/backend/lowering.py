@@ -4,27 +4,30 @@ What differs between OpenCL and Vulkan is left to the subclasses in `targets`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import ClassVar, Final
+from functools import cached_property, partial
+from typing import ClassVar, Final, Protocol
 
 from kernvet.engine.backend.builder import Builder, Id, Operand, Unencodable
 from kernvet.engine.backend.derived import Derived
 from kernvet.engine.backend.emitter import Emitter
 from kernvet.engine.backend.registry import LOWERINGS
 from kernvet.engine.backend.values import (
-    BYTE,
     INDEX,
     Scalar,
     Storage,
     Unsupported,
     Value,
+    Vector,
     expect_types,
+    holder,
+    is_odd,
     vector_of,
 )
 from kernvet.engine.ir.attributes import Symbol
+from kernvet.engine.ir.decoding import Malformed
 from kernvet.engine.ir.interface import KernelInterface
 from kernvet.engine.ir.program import Block, Function, Module, Op, Region
 from kernvet.engine.ir.types import UNKNOWN_TYPE, Type
@@ -32,7 +35,12 @@ from kernvet.engine.ir.types import UNKNOWN_TYPE, Type
 _DEEPEST: Final = 64
 _LARGEST: Final = 1_000_000
 """In ops, and in ids: inlining can multiply both."""
-_IMPLICIT_TERMINATORS: Final = ("scf.yield", "affine.yield", "memref.alloca_scope.return")
+_IMPLICIT_TERMINATORS: Final = (
+    "scf.yield",
+    "affine.yield",
+    "memref.alloca_scope.return",
+    "scf.forall.in_parallel",
+)
 
 
 @dataclass
@@ -56,6 +64,32 @@ class Compilation:
             raise Unsupported(f"{reference or 'its symbol'} is not defined in this module")
         return self.symbols[name]
 
+    def names_in(self, op: Op) -> set[str]:
+        """Those of an op, of the ops inside it, and of those in the functions that these call."""
+        names, pending, called = set(), [op], set()
+        while pending:
+            names.add((each := pending.pop()).name)
+            pending += [inner for region in each.regions for block in region for inner in block.ops]
+            callee = each.attrs.get("callee")
+            if (
+                isinstance(callee, Symbol)
+                and callee not in called
+                and callee.path[0] in self.symbols
+            ):
+                called.add(callee)
+                pending.append(self.symbols[callee.path[0]])
+        return names
+
+
+class Mask(Protocol):
+    """Which work-items are active where all go in `lockstep`."""
+
+    @property
+    def is_active(self) -> Scalar: ...
+
+    def guard(self, op: Op, lower: Callable[[], Sequence[Value]]) -> Sequence[Value]:
+        """Lower an op so that the others come to no harm."""
+
 
 class Lowering(Emitter, ABC):
     memory_model: ClassVar[tuple[str, str]]
@@ -75,6 +109,9 @@ class Lowering(Emitter, ABC):
         self.own: dict[object, Id] = {}
         """The work-group variables that this kernel reaches from several places."""
         self.inputs: dict[Id, None] = {}
+        self.mask: Mask | None = None
+        self.spread_over: frozenset[str] = frozenset()
+        """What the enclosing `scf.forall` loops are mapped to."""
         self._shadowed: list[tuple[str, Value | None]] = []
         self._depth = self._visited = 0
 
@@ -114,8 +151,13 @@ class Lowering(Emitter, ABC):
     @abstractmethod
     def dynamic_shared_memory(self) -> tuple[Storage, Scalar]: ...
 
+    @cached_property
+    def op_names(self) -> set[str]:
+        """Of all that the kernel reaches."""
+        return self.compilation.names_in(self.compilation.symbols[self.kernel.name])
+
     def stored_type(self, element: Type) -> Type:
-        return BYTE if element.kind == "bool" else element
+        return holder(element) if element.kind == "bool" or is_odd(element) else element
 
     def built_in(self, name: str, axis: int) -> Scalar:
         if name == "WorkgroupSize":
@@ -201,6 +243,14 @@ class Lowering(Emitter, ABC):
                 return self.operands(last)
 
     def _lower(self, op: Op) -> None:
+        results = (
+            self.mask.guard(op, partial(self.results_of, op)) if self.mask else self.results_of(op)
+        )
+        for name, value in zip(op.results, results, strict=False):
+            self.bind(name, value)
+
+    def results_of(self, op: Op, **mask: Vector) -> Sequence[Value]:
+        """`mask` is that of a `vector.mask` around the op."""
         entry = LOWERINGS.get(op.name)
         if entry is None:
             raise Unsupported("this op is not supported here")
@@ -209,10 +259,9 @@ class Lowering(Emitter, ABC):
             raise Unsupported("the kernel is too large once its calls are inlined")
         operands = self.operands(op) if op.understood else []
         entry.check(op, operands)
-        results = entry.lower(self, op, *operands)
+        results = entry.lower(self, op, *operands, **mask)
         expect_types(results, op.result_types)
-        for name, value in zip(op.results, results, strict=False):
-            self.bind(name, value)
+        return results
 
 
 class blaming:
@@ -225,7 +274,7 @@ class blaming:
         pass
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        if isinstance(error, Unencodable):
+        if isinstance(error, Unencodable | Malformed):
             with self:
                 raise Unsupported(str(error)) from None
         if isinstance(error, Unsupported):

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from math import prod
+from math import inf, prod
 from typing import Final
 
 from kernvet.engine.backend.builder import Id
-from kernvet.engine.backend.lowering import Lowering
+from kernvet.engine.backend.lowering import Lowering, as_scalar
 from kernvet.engine.backend.values import (
     MemRef,
     Scalar,
@@ -14,8 +14,11 @@ from kernvet.engine.backend.values import (
     Unsupported,
     Vector,
     expect_types,
+    has_lanes,
+    is_odd,
     lane_count,
     lane_type,
+    lanes_of,
     unsupported_type,
 )
 from kernvet.engine.ir.interface import hidden_arguments
@@ -47,7 +50,9 @@ def described(code: Lowering, type_: Type, storage: Storage, dynamic: Iterator[S
     def number(value: int | None) -> Scalar:
         return next(dynamic) if value is None else code.index(value)
 
-    if element_of(type_).spelling != storage.element.spelling:
+    element = element_of(type_)
+    held = (element, lane_type(element)) if element.kind == "vector" else (element,)
+    if all(each.spelling != storage.element.spelling for each in held):
         raise Unsupported(f"{type_.spelling} cannot hold {storage.element.spelling}")
     sizes = [number(size) for size in shape_of(type_)]
     if isinstance(layout := type_.layout, Strided):
@@ -91,6 +96,46 @@ def position(code: Lowering, memref: MemRef, indices: Sequence[Scalar]) -> Scala
     return total
 
 
+def _lane_positions(code: Lowering, memref: MemRef, indices: Sequence[Scalar]) -> list[Scalar]:
+    """Of an element that is held whole, or of each of its lanes."""
+    element, at = element_of(memref.type), position(code, memref, indices)
+    if element.spelling == memref.storage.element.spelling:
+        return [at]
+    start = code.multiply(at, code.index(count := lane_count(element)))
+    return [code.add(start, code.index(number)) for number in range(count)]
+
+
+def load_element(code: Lowering, memref: MemRef, indices: Sequence[Scalar]) -> Scalar | Vector:
+    element = element_of(memref.type)
+    parts = [load(code, memref.storage, at) for at in _lane_positions(code, memref, indices)]
+    is_whole = element.spelling == memref.storage.element.spelling
+    return parts[0] if is_whole else Vector(element, list(map(as_scalar, parts)))
+
+
+def store_element(
+    code: Lowering, memref: MemRef, indices: Sequence[Scalar], value: Scalar | Vector
+) -> None:
+    expect_types([value], [element_of(memref.type)])
+    is_whole = value.type.spelling == memref.storage.element.spelling
+    parts = [value] if is_whole else lanes_of(value)
+    for at, part in zip(_lane_positions(code, memref, indices), parts, strict=True):
+        store(code, memref.storage, at, part)
+
+
+def held_type(code: Lowering, element: Type) -> Type:
+    """What the storage of such elements holds."""
+    is_spread = element.kind == "vector" and not code.has_type(element)
+    return lane_type(element) if is_spread else element
+
+
+def shared_type(code: Lowering, element: Type) -> Type:
+    """Likewise, where a host lays out the memory. It would pack or pad some vectors."""
+    held, row = held_type(code, element), (element.shape or (1,))[-1] or 0
+    if held is not element and (row.bit_count() != 1 or held.kind == "bool" or is_odd(held)):
+        raise unsupported_type(element, " in memory or as a kernel's parameter")
+    return held
+
+
 def load(code: Lowering, storage: Storage, at: Scalar) -> Scalar | Vector:
     element = storage.element
     stored, pointer = code.stored_type(element), code.element_pointer(storage, at)
@@ -115,13 +160,16 @@ def packed(code: Lowering, value: Scalar | Vector) -> Scalar:
     stored = code.stored_type(value.type)
     if isinstance(value, Vector):
         return code.compute("OpCompositeConstruct", stored, *value.lanes)
-    return code.resize(value, stored) if value.type.kind == "bool" else code.bitcast(value, stored)
+    is_resized = value.type.kind == "bool" or is_odd(value.type)
+    return code.resize(value, stored) if is_resized else code.bitcast(value, stored)
 
 
 def unpacked(code: Lowering, stored: Scalar, type_: Type) -> Scalar | Vector:
     if type_.kind == "bool":
         return code.test("OpINotEqual", stored, code.constant(0, stored.type))
-    if type_.kind != "vector":
+    if is_odd(type_):
+        return code.resize(stored, type_)
+    if not has_lanes(type_):
         return code.bitcast(stored, type_)
     lane = lane_type(type_)
     ids = [
@@ -171,20 +219,31 @@ def extent(type_: Type, sizes: Sequence[int]) -> int:
 
 
 def allocated(
-    code: Lowering, type_: Type, storage_class: str, dynamic: Sequence[Scalar] = ()
+    code: Lowering,
+    type_: Type,
+    storage_class: str,
+    dynamic: Sequence[Scalar] = (),
+    most_bytes: float = inf,
 ) -> MemRef:
     shape, element = shape_of(type_), element_of(type_)
     if storage_class == "Private" and code.target == "opencl":
-        raise Unsupported(f"{type_.spelling} maps to Private, which an OpenCL module cannot have")
+        storage_class = "Function"  # OpenCL has no other memory of a work-item's own.
     if storage_class not in ("Function", "Workgroup", "Private"):
         raise Unsupported(f"a kernel cannot allocate {storage_class} storage for {type_.spelling}")
-    known = [size.known for size in dynamic if size.known is not None and size.known >= 0]
+    bounds = [size.most if size.known is None else size.known for size in dynamic]
+    known = [bound for bound in bounds if bound is not None and bound >= 0]
     if not len(known) == len(dynamic) == shape.count(None):
-        raise Unsupported(f"each size of {type_.spelling} must be a constant")
+        raise Unsupported(
+            f"each size of {type_.spelling} must be a constant, or a minimum with one"
+        )
     rest = iter(known)
     count = extent(type_, [next(rest) if size is None else size for size in shape])
-    array = variable(code, storage_class, element, count)
-    storage = replace(code.elements(array, storage_class, element), allocations={array})
+    if (held := held_type(code, element)) is not element:
+        count *= lane_count(element)
+    if count * held.size > most_bytes:
+        raise Unsupported(f"{type_.spelling} is more than the {most_bytes} bytes allowed here")
+    array = variable(code, storage_class, held, count)
+    storage = replace(code.elements(array, storage_class, held), allocations={array})
     return described(code, type_, storage, iter(dynamic))
 
 

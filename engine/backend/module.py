@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from kernvet.engine.backend import lockstep
 from kernvet.engine.backend.builder import Unencodable
 from kernvet.engine.backend.derived import Derived
 from kernvet.engine.backend.dialects.func import RETURNS, inlined
@@ -9,7 +10,7 @@ from kernvet.engine.backend.lowering import Compilation, Lowering
 from kernvet.engine.backend.memory import allocated
 from kernvet.engine.backend.targets.opencl import OpenCL
 from kernvet.engine.backend.targets.vulkan import Vulkan
-from kernvet.engine.backend.values import Unsupported
+from kernvet.engine.backend.values import BOOL, Unsupported
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.ir.attributes import Symbol
 from kernvet.engine.ir.interface import Binary, KernelInterface
@@ -52,5 +53,7 @@ def _kernel(code: Lowering) -> KernelInterface:
         implied = "Workgroup" if isinstance(shared, int) and index < shared else "Function"
         storage_class = code.storage_class(type_) if type_.memory_space else implied
         arguments.append(allocated(code, type_, storage_class))
-    inlined(code, kernel, arguments)
+    has_exchanges = not lockstep.EXCHANGES.isdisjoint(code.op_names)
+    with lockstep.masked(code, code.constant(1, BOOL) if has_exchanges else None):
+        inlined(code, kernel, arguments)
     return code.finish()

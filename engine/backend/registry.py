@@ -1,26 +1,22 @@
 """The table of how each op is lowered, with what its operands and attributes may be.
 
 A signature is a regular expression over one letter an operand, `>`, and one letter a result:
-`b` is `i1`, `i` a wider integer, `x` `index`, `f` a float, `v` a vector and `m` a memref.
+`b` is `i1`, `i` a wider integer, `x` `index`, `f` a float, `c` a complex number,
+`v` a vector and `m` a memref.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Final, TypeVar
 
 from kernvet.engine.backend.values import Unsupported, Value, spelled, unsupported_type
-from kernvet.engine.ir.affine import AffineMap, parse_map
-from kernvet.engine.ir.attributes import Tagged
-from kernvet.engine.ir.enumerations import DYNAMIC
 from kernvet.engine.ir.program import Op
 from kernvet.engine.ir.types import Type
 
 Lower = Callable[..., Sequence[Value]]
 """Takes the lowering, the op and its operands, and gives its results."""
 L = TypeVar("L", bound=Lower)
-V = TypeVar("V")
 
 _LETTERS: Final = {
     "bool": "b",
@@ -29,6 +25,7 @@ _LETTERS: Final = {
     "float": "f",
     "vector": "v",
     "memref": "m",
+    "complex": "c",
 }
 _HINTS: Final = frozenset(
     """alignment arg_attrs branch_weights disjoint fastmath isExact no_inline nonNeg nontemporal
@@ -82,60 +79,3 @@ def _letters(types: Sequence[Type]) -> str:
         if type_.kind not in _LETTERS:
             raise unsupported_type(type_)
     return "".join([_LETTERS[type_.kind] for type_ in types])
-
-
-@contextmanager
-def literal_errors() -> Iterator[None]:
-    """Around the decoding of an attribute's text."""
-    try:
-        yield
-    except ValueError as error:
-        raise Unsupported(str(error)) from None
-
-
-def tagged_text(op: Op, key: str, tag: str) -> str:
-    value = op.attrs.get(key)
-    if not isinstance(value, Tagged) or value.name != tag:
-        raise Unsupported(f"its '{key}' is not an {tag}")
-    return value.body or ""
-
-
-def affine_map(op: Op, key: str) -> AffineMap:
-    with literal_errors():
-        return parse_map(tagged_text(op, key, "affine_map"))
-
-
-def integers(op: Op, key: str) -> list[int]:
-    listed = op.attrs.get(key)
-    if not isinstance(listed, tuple) or not all(isinstance(entry, int) for entry in listed):
-        raise Unsupported(f"its '{key}' is not a list of integers")
-    return [entry for entry in listed if isinstance(entry, int)]
-
-
-def keyword(op: Op, key: str, keywords: Sequence[str]) -> str:
-    """An enumerant, which the generic form gives as a number or as the last word of a tag."""
-    value = op.attrs.get(key)
-    if isinstance(value, int) and 0 <= value < len(keywords):
-        return keywords[value]
-    if isinstance(value, Tagged) and (word := (value.body or "").rpartition(" ")[2]) in keywords:
-        return word
-    raise Unsupported(f"its '{key}' is not one of {', '.join(keywords)}")
-
-
-def split(operands: Sequence[V], sizes: Sequence[int], groups: int) -> list[Sequence[V]]:
-    if len(sizes) != groups or sum(sizes) != len(operands) or min(sizes, default=0) < 0:
-        raise Unsupported("its operands do not fall into the groups that it states")
-    rest = iter(operands)
-    return [[next(rest) for _ in range(size)] for size in sizes]
-
-
-def segments(op: Op, operands: Sequence[V], groups: int) -> list[Sequence[V]]:
-    return split(operands, integers(op, "operandSegmentSizes"), groups)
-
-
-def merged(static: Sequence[int], dynamic: Sequence[V], constant: Callable[[int], V]) -> list[V]:
-    """A list such as `static_sizes`, with operands in the places that it leaves open."""
-    if static.count(DYNAMIC) != len(dynamic):
-        raise Unsupported(f"it has {len(dynamic)} operands for {static.count(DYNAMIC)} open places")
-    rest = iter(dynamic)
-    return [next(rest) if entry == DYNAMIC else constant(entry) for entry in static]

@@ -12,6 +12,7 @@ from kernvet.engine.project import Options, locate
 from support import assert_valid_spirv, call, missing, write
 
 ENVIRONMENTS = {"opencl": "opencl2.0", "vulkan": "vulkan1.0"}
+ROUTES = ["direct", "translated"]
 INT64_ATOMICS = bytes.fromhex("11000200 0c000000")
 
 
@@ -33,6 +34,16 @@ def device_has(extension):
     from kernvet.engine.runtime.devices import all_devices, choose_device
 
     return extension in choose_device().extensions if all_devices() else missing("a device")
+
+
+def device_for(route):
+    """The chosen device if it goes this way, or else the first that does."""
+    from kernvet.engine.runtime.devices import all_devices, choose_device
+
+    for device in [choose_device(), *all_devices()] if all_devices() else ():
+        if bool(device.spirv_versions) == (route == "direct"):
+            return str(device)
+    return missing(f"a device that takes {'' if route == 'direct' else 'no '}SPIR-V")
 
 
 def assert_valid(binary):
@@ -57,20 +68,24 @@ class Kernels:
         assert_valid(binary)
         return binary
 
-    def built(self, name):
+    def built(self, name, device=None):
         from kernvet.engine.runtime.code import KernelCode
         from kernvet.engine.runtime.launch import Kernel
 
         binary = self.binary(name)
-        return Kernel(KernelCode(binary.kernels[0], binary.data))
+        return Kernel(KernelCode(binary.kernels[0], binary.data), device)
 
-    def run(self, name, *args, grid=1, block=1, **options):
+    def run(self, name, *args, grid=1, block=1, device=None, **options):
         """The arrays among the arguments, afterwards."""
-        return list(self.built(name)(*args, grid=grid, block=block, **options).arrays.values())
+        return list(
+            self.built(name, device)(*args, grid=grid, block=block, **options).arrays.values()
+        )
 
 
 def assert_same(actual, expected, label=""):
     """Exactly, down to the sign of a zero; but any NaN is any other."""
+    if actual.dtype.name == "bfloat16":
+        actual, expected = actual.astype(np.float32), np.asarray(expected, np.float32)
     np.testing.assert_array_equal(actual, expected, err_msg=label)
     if actual.dtype.kind == "f":
         signs = [np.signbit(side)[~np.isnan(actual)] for side in (actual, np.asarray(expected))]

@@ -3,6 +3,7 @@
 import operator
 from typing import NamedTuple
 
+import ml_dtypes
 import numpy as np
 from backend.harness import assert_same
 
@@ -12,7 +13,23 @@ DTYPES = {
     **{f"i{bits}": getattr(np, f"int{bits}") for bits in (8, 16, 32, 64)},
     "index": np.int64,
     **{f"f{bits}": getattr(np, f"float{bits}") for bits in (16, 32, 64)},
+    **{"i4": np.int8, "i12": np.int16, "i24": np.int32, "i48": np.int64},
+    "bf16": ml_dtypes.bfloat16,
 }
+
+
+def width(type_):
+    return 64 if type_ == "index" else int(type_.lstrip("bfi"))
+
+
+def is_float(type_):
+    return "f" in type_
+
+
+def wrapped(data, type_):
+    """An integer of an odd width, extended by its sign."""
+    spare = 0 if type_ == "i1" or is_float(type_) else 8 * data.itemsize - width(type_)
+    return data << spare >> spare if spare else data
 
 
 class Value(NamedTuple):
@@ -22,7 +39,7 @@ class Value(NamedTuple):
 
     @property
     def bits(self):
-        return 1 if self.type == "i1" else self.data.itemsize * 8
+        return width(self.type)
 
     @property
     def s(self):
@@ -30,7 +47,9 @@ class Value(NamedTuple):
 
     @property
     def u(self):
-        return self.data.view(f"u{self.data.itemsize}").astype(np.uint64)
+        return self.data.view(f"u{self.data.itemsize}").astype(np.uint64) & np.uint64(
+            2**self.bits - 1
+        )
 
 
 def zeros_apart(pick, combine):
@@ -104,7 +123,7 @@ CLASSES = {
     "isnan": np.isnan,
     "isinf": np.isinf,
     "isfinite": np.isfinite,
-    "isnormal": lambda x: np.isfinite(x) & (abs(x) >= np.finfo(x.dtype).tiny),
+    "isnormal": lambda x: np.isfinite(x) & (abs(x) >= ml_dtypes.finfo(x.dtype).tiny),
 }
 RELATIONS = ("eq", "ne", "lt", "le", "gt", "ge")
 INTEGER_PREDICATES = ["eq", "ne", *(sign + order for sign in "su" for order in RELATIONS[2:])]
@@ -117,11 +136,11 @@ def samples(rng, type_, column):
     if type_ == "i1":
         return rng.random(ITEMS) < 0.5
     if type_[0] == "i":
-        limits = np.iinfo(dtype)
-        edges = [0, 1, -1, 2, -2, 7, -7, 6, limits.min, limits.max]
-        data = rng.integers(limits.min, limits.max, ITEMS) >> rng.integers(0, limits.bits, ITEMS)
+        most = 2 ** (width(type_) - 1) - 1
+        edges = [0, 1, -1, 2, -2, 7, -7, 6, ~most, most]
+        data = rng.integers(~most, most, ITEMS) >> rng.integers(0, width(type_), ITEMS)
     else:
-        limits = np.finfo(dtype)
+        limits = ml_dtypes.finfo(dtype)
         edges = [0.0, -0.0, 1, -2.5, 0.5, np.inf, -np.inf, np.nan, limits.max, limits.tiny]
         data = rng.normal(0, 8, ITEMS)
     data[:100] = (np.tile if column else np.repeat)(np.array(edges, dtype), 10)
@@ -148,7 +167,8 @@ class Model:
 
     def named(self, name, type_, data):
         data = np.broadcast_to(data, ITEMS)
-        return Value(name, type_, (data & 1 if type_ == "i1" else data).astype(DTYPES[type_]))
+        data = (data & 1 if type_ == "i1" else data).astype(DTYPES[type_])
+        return Value(name, type_, wrapped(data, type_))
 
     def value(self, text, type_, data):
         self.lines.append(f"{(name := self.fresh())} = {text}")
@@ -159,7 +179,7 @@ class Model:
         return self.value(f"{name} {names} : {type_}", result or type_, data)
 
     def constant(self, number, type_):
-        number = float(number) if type_[0] == "f" else number
+        number = float(number) if is_float(type_) else number
         return self.value(f"arith.constant {number} : {type_}", type_, number)
 
     def select(self, condition, a, b):
@@ -200,27 +220,29 @@ class Model:
 
     def unary(self, name, a):
         return self.op(
-            name, [a], FLOAT_UNARY[name](a.data) if a.type[0] == "f" else INTEGER_UNARY[name](a)
+            name, [a], FLOAT_UNARY[name](a.data) if is_float(a.type) else INTEGER_UNARY[name](a)
         )
 
     def cast(self, a, type_, signed):
         sign, data = "s" if signed else "u", a.data
         if a.type == type_:
             return a
-        if {a.type[:2], type_[:2]} & {"in"} and "f" in a.type[0] + type_[0]:
+        if {a.type[:2], type_[:2]} & {"in"} and is_float(a.type + type_):
             return self.cast(self.cast(a, "i64", signed), type_, signed)
         is_wider = self.named("", type_, 0).bits > a.bits
-        if a.type[0] == type_[0] == "f":
+        if is_float(a.type) and is_float(type_):
             name = "extf" if is_wider else "truncf"
-        elif a.type[0] == "f":
+        elif is_float(a.type):
             size = self.unary("math.absf", a)
-            fits = self.compare("olt", size, self.constant(1 if type_ == "i1" else 127, a.type))
+            fits = self.compare(
+                "olt", size, self.constant({"i1": 1, "i4": 7}.get(type_, 127), a.type)
+            )
             a = self.select(fits, a if signed else size, self.constant(0, a.type))
             name, data = f"fpto{sign}i", a.data.astype(np.int64)
         else:
             data = getattr(a, sign)
             name = f"ext{sign}i" if is_wider else "trunci"
-            name = f"{sign}itofp" if type_[0] == "f" else name
+            name = f"{sign}itofp" if is_float(type_) else name
             name = "index_cast" + "ui" * (not signed) if "index" in (a.type, type_) else name
         return self.value(f"arith.{name} {a.name} : {a.type} to {type_}", type_, data)
 
@@ -239,15 +261,15 @@ class Model:
         body = "\n".join([*lines, "gpu.return"])
         return f"gpu.func @{self.name}({', '.join(params)}) kernel {{\n{body}\n}}"
 
-    def check(self, kernels):
+    def check(self, kernels, device=None):
         args = []
         for type_, kept in self.outputs.items():
             args += [self.inputs[type_], np.ones((len(kept) or 1, ITEMS), DTYPES[type_])]
-        arrays = kernels.run(self.name, *args, grid=ITEMS // 32, block=32)
+        arrays = kernels.run(self.name, *args, grid=ITEMS // 32, block=32, device=device)
         assert any(self.outputs.values())
         for rows, kept in zip(arrays[1::2], self.outputs.values(), strict=True):
             for row, (value, line) in zip(rows, kept, strict=False):
-                assert_same(row, value.data, line)
+                assert_same(wrapped(row, value.type), value.data, line)
 
 
 def memref(type_, rows):

@@ -56,6 +56,29 @@ func.func @f(%i: index, %a: i32, %x: f32, %m: memref<4x?xf32>, %v: vector<4xf32>
  %40 = vector.load %l[%i] {alignment = 16} : memref<16xf32>, vector<4xf32>
  %41 = scf.parallel (%p) = (%i) to (%i) step (%i) init (%x) -> f32 { scf.reduce(%x : f32) { ^bb0(%e: f32, %f: f32): scf.reduce.return %e : f32 } }
  memref.prefetch %l[%i], write, locality<2>, data : memref<16xf32>
+ %75 = vector.outerproduct %v, %v : vector<4xf32>, vector<4xf32>
+ %76 = vector.contract {indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (k)>, affine_map<(i, k) -> (i)>], iterator_types = ["parallel", "reduction"]} %75, %v, %v : vector<4x4xf32>, vector<4xf32> into vector<4xf32>
+ %77 = vector.multi_reduction <maxnumf>, %75, %v [1] : vector<4x4xf32> to vector<4xf32>
+ %78 = vector.transpose %75, [1, 0] : vector<4x4xf32> to vector<4x4xf32>
+ %79:2 = vector.scan <add>, %75, %v {inclusive = true, reduction_dim = 1} : vector<4x4xf32>, vector<4xf32>
+ %80 = vector.mask %k, %v { vector.yield %v : vector<4xf32> } : vector<4xi1> -> vector<4xf32>
+ %81 = vector.expandload %l[%i], %k, %v : memref<16xf32>, vector<4xi1>, vector<4xf32> into vector<4xf32>
+ %82 = vector.type_cast %l : memref<16xf32> to memref<vector<16xf32>>
+ %83:2 = gpu.shuffle xor %x, %a, %a : f32
+ %84 = gpu.subgroup_reduce add %x uniform cluster(size = 4, stride = 2) : (f32) -> f32
+ %85 = gpu.subgroup_reduce maxsi %a : (i32) -> i32
+ %86 = gpu.lane_id upper_bound 32
+ %87 = gpu.subgroup_id : index
+ %88:2 = gpu.rotate %x, 1, 16 : f32
+ %89 = gpu.subgroup_broadcast %x, specific_lane %a : f32
+ %90 = complex.constant [1.0 : f32, 2.0 : f32] : complex<f32>
+ %91 = complex.create %x, %x : complex<f32>
+ %92 = complex.mul %90, %91 fastmath<contract> : complex<f32>
+ %93 = complex.abs %92 : complex<f32>
+ %94 = complex.eq %90, %91 : complex<f32>
+ scf.forall (%p, %q) in (4, %i) { gpu.barrier } {mapping = [#gpu.thread<y>, #gpu.thread<x>]}
+ scf.forall (%p) = (1) to (%i) step (2) { gpu.barrier }
+ %95 = affine.parallel (%p, %q) = (0, max(%i, 2)) to (min(symbol(%i), 7), 10) step (1, 2) reduce ("addf") -> f32 { affine.yield %x : f32 }
  cf.assert %b, "no"
  cf.switch %a : i32, [ default: ^a(%a : i32), 42: ^a(%a : i32), -1: ^b ]
 ^a(%y: i32):

@@ -9,6 +9,7 @@ import pytest
 from backend.harness import Kernels, assert_valid
 
 import kernvet
+from kernvet.engine.spirv.binary import decode
 from support import CASES, CHECKOUT, assert_valid_spirv, cli, corpus, disassembled, write
 
 SIGNATURES = """
@@ -130,7 +131,7 @@ def test_vulkan_parameters_are_blocks_with_bindings():
 
 
 def test_the_execution_cases_are_valid_for_vulkan():
-    refused = {"matmul": "only the outer size", "lower_bound": "needs structured control flow"}
+    refused = {"matmul": "only the outer size", "lower_bound": "needs structured loops"}
     paths = [path for path in (CASES / "run").glob("*.mlir") if path.stem not in refused]
     binaries = kernvet.emit(paths, target="vulkan")
     assert len(binaries) == len(paths) == 12
@@ -182,3 +183,18 @@ def test_the_kernels_of_real_programs_lower():
     assert (len(files), len(binaries)) == (15, 32)
     for binary in binaries:
         assert_valid(binary)
+
+
+@pytest.mark.parametrize(("target", "scope"), [("opencl", 1), ("vulkan", 2)])
+def test_an_atomic_on_local_memory_has_the_scope_that_its_environment_demands(target, scope):
+    """Device is 1, and Workgroup 2."""
+    text = """gpu.module @m {
+      gpu.func @k(%n: i32) workgroup(%w: memref<i32, 3>) kernel {
+        %old = memref.atomic_rmw addi %n, %w[] : (i32, memref<i32, 3>) -> i32
+        gpu.return
+      }
+    }"""
+    instructions = decode(Kernels(text, target).binary("k").data)
+    [atomic] = [each for each in instructions if each.name == "OpAtomicIAdd"]
+    [constant] = [each for each in instructions if each.result == atomic.operands[1]]
+    assert list(constant.operands) == [scope]

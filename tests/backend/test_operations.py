@@ -6,12 +6,13 @@ from itertools import product
 import numpy as np
 import pytest
 from backend import model
-from backend.harness import Kernels, assert_same, device_has
+from backend.harness import Kernels, assert_same, device_for, device_has
 from backend.model import Model
 
 from kernvet.engine.backend import elementary
 
 INTEGERS = ["i1", "i8", "i16", "i32", "i64", "index"]
+ODD = ["i4", "i12", "i24", "i48"]
 FLOATS = ["f16", "f32", "f64"]
 
 
@@ -24,7 +25,7 @@ def integer_ops(type_):
         m.keep(m.unary(name, a))
     for predicate in model.INTEGER_PREDICATES:
         m.keep(m.compare(predicate, a, b))
-    for sign in "su":
+    for sign in "su" if type_ != "i48" else "":
         whole = getattr(a, sign).astype(object) * getattr(b, sign).astype(object)
         m.lines.append(f"%{sign}:2 = arith.mul{sign}i_extended {a.name}, {b.name} : {type_}")
         for index, half in enumerate([whole, whole >> a.bits]):
@@ -65,12 +66,17 @@ def casts(name, types, pairs):
 with np.errstate(all="ignore"):
     WITHOUT_HALF = INTEGERS + FLOATS[1:]
     HALF_PAIRS = [pair for other in WITHOUT_HALF for pair in (("f16", other), (other, "f16"))]
+    OTHERS = ["i1", "i8", "i32", "i64", "index", "f32", "bf16"]
+    ODD_PAIRS = [pair for pair in product(ODD + OTHERS, repeat=2) if {*ODD, "bf16"} & set(pair)]
     MODELS = {
         m.name: m
         for m in [
             *map(integer_ops, INTEGERS),
             *map(float_ops, FLOATS),
             casts("casts", WITHOUT_HALF, product(WITHOUT_HALF, repeat=2)),
+            *map(integer_ops, ODD),
+            float_ops("bf16"),
+            casts("casts_odd", ODD + OTHERS, ODD_PAIRS),
             casts("casts_f16", INTEGERS + FLOATS, HALF_PAIRS),
         ]
     }
@@ -84,10 +90,15 @@ def exact():
 
 @pytest.mark.parametrize("name", MODELS)
 def test_exact_ops_equal_numpy(name, exact, opencl):
-    if "f16" in name and not device_has("cl_khr_fp16"):
+    if "_f16" in name and not device_has("cl_khr_fp16"):
         exact.binary(name)
     else:
         MODELS[name].check(exact)
+
+
+@pytest.mark.parametrize("name", ["ops_i4", "ops_i48", "ops_bf16", "casts_odd"])
+def test_the_types_that_spirv_lacks_survive_the_translation(name, exact):
+    MODELS[name].check(exact, device_for("translated"))
 
 
 def test_exact_ops_are_valid_for_vulkan():

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from backend import vectors
 from backend.harness import assert_valid, modules_of, reprinted
 
 from kernvet import KernvetError
@@ -24,7 +25,7 @@ memref.global @filled : memref<4xf32, 3> = dense<1.0>
 memref.global constant @short : memref<4xf32> = dense<[1.0, 2.0]>
 """
 REFUSED = [
-    ("%r = gpu.subgroup_id : index", "not supported here"),
+    ("%r = gpu.cluster_id x", "not supported here"),
     ("%r = arith.addi %n, %n saturate : i32", "not supported in this syntax"),
     ("%r = arith.addi %n, %n {saturate} : i32", "attribute 'saturate' is not supported"),
     ("%r = arith.addi %n, %i : i32", "%i is index, not i32"),
@@ -32,11 +33,11 @@ REFUSED = [
     ("%r = arith.addf %n, %n : i32", "cannot have the type (i32, i32) -> (i32)"),
     ('%r = "arith.addi"(%n, %n) : (i32, i32) -> i64', "types (i64), found (i32)"),
     ("%r = arith.addi %n, %nowhere : i32", "%nowhere is not defined"),
-    ("%r = arith.constant 1.0 : bf16", "the type bf16 is not supported"),
-    ("%r = arith.constant 1 : i24", "the type i24 is not supported"),
+    ("%r = arith.constant 1.0 : f80", "the type f80 is not supported"),
+    ("%r = arith.constant 1 : i128", "the type i128 is not supported"),
     ("%r = arith.constant 256 : i8", "256 is not a value of i8"),
-    ("%r = arith.constant dense<1.0> : vector<2x2xf32>", "a vector has one dimension"),
-    ("%r = arith.constant dense<1.0> : vector<[4]xf32>", "a vector has one dimension"),
+    ("%r = arith.constant dense<1.0> : vector<512x512xf32>", "1 to 65536 lanes"),
+    ("%r = arith.constant dense<1.0> : vector<[4]xf32>", "a vector has a fixed shape"),
     ("%r = arith.constant dense<1.0> : tensor<4xf32>", "the type tensor<4xf32> is not supported"),
     ("%r = arith.truncf %x upward : f32 to f16", "the rounding mode upward"),
     ("%r = arith.bitcast %x : f32 to i64", "differ in width"),
@@ -44,9 +45,14 @@ REFUSED = [
     ("%r = memref.load %m[%i, %n] : memref<4x8xf32>", "cannot have the type"),
     ("%r = memref.load %m[%i, %i] : memref<8x4xf32>", "is memref<4x8xf32>, not memref<8x4xf32>"),
     ("memref.store %x, %k[%i] : memref<4xf32, 4>", "UniformConstant storage, which is read-only"),
-    ("%r = memref.alloc() : memref<4xf32>", "cannot allocate CrossWorkgroup storage"),
+    ("%r = memref.alloc() : memref<99999xf32>", "more than the 65536 bytes"),
     ("%r = memref.alloca(%i) : memref<?xf32>", "must be a constant"),
-    ("%r = memref.alloca() : memref<4xf32, 5>", "Private, which an OpenCL module cannot have"),
+    ("%r = memref.alloca() : memref<4xf32, 4>", "cannot allocate UniformConstant storage"),
+    ("%r = arith.constant dense_resource<elided> : vector<2xf32>", "not have the resource elided"),
+    ("%r = vector.transpose %v, [1] : vector<4xf32> to vector<4xf32>", "is not a permutation"),
+    ("%r = vector.broadcast %v : vector<4xf32> to vector<4x2xf32>", "does not stretch"),
+    ("%r:2 = gpu.rotate %x, 1, 64 : f32", "spans 64 lanes of a sub-group of 32"),
+    ("scf.forall (%j) in (4) {} {mapping = [#gpu.warp<x>]}", "its mapping must give"),
     ("%r = memref.cast %m : memref<4x8xf32> to memref<8x4xf32>", "does not have the shape"),
     (
         "%r = memref.subview %m[%i, 0] [1, 8] [1, 1] : memref<4x8xf32> to memref<8xf32>",
@@ -199,6 +205,7 @@ def single_kernels():
     head, rest = kernel.sub("", text).split("gpu.module @m {\n")
     for own in kernel.findall(text):
         yield f"{head}gpu.module @m {{\n{own}{rest if '@' in own.partition('{')[2] else '}'}"
+    yield from (f"gpu.module @m {{\n{case.text}\n}}" for case in vectors.CASES.values())
     yield from (path.read_text() for path in sorted((CASES / "run").glob("*.mlir")))
 
 

@@ -22,7 +22,8 @@ def ops_of(text):
     return [
         op
         for op in unit.ops
-        if op.name != "builtin.module" and (op.operands or "yield" not in op.name)
+        if op.name not in ("builtin.module", "scf.forall.in_parallel")
+        and (op.operands or "yield" not in op.name)
     ]
 
 
@@ -80,6 +81,15 @@ def decoded(literal, type_):
         ("[true, false]", "2xi1", np.array([True, False])),
         ('"0x0100FEFF"', "2xi16", np.array([1, -2], np.int16)),
         ('"0x0700"', "3xi16", np.full(3, 7, np.int16)),
+        ("[(1.0, -2.0), (0.5,3.0)]", "2xcomplex<f32>", np.array([1 - 2j, 0.5 + 3j], np.complex64)),
+        ("(1.0, 2.0)", "2xcomplex<f64>", np.full(2, 1 + 2j)),
+        (
+            "[1.0, 3.4e38, 1.00390625001, 1.0e-40]",
+            "4xbf16",
+            np.array([0x3F80, 0x7F80, 0x3F81, 1], "u2"),
+        ),
+        ("[-1, 7]", "2xi4", np.array([15, 7], np.uint8)),
+        ('"0x010203040506"', "2xi24", np.array([0x030201, 0x060504], np.int32)),
         ("", "0xi32", np.zeros(0)),
     ],
 )

@@ -3,21 +3,13 @@
 from collections.abc import Mapping, Sequence
 from functools import partial, reduce
 
-from kernvet.engine.backend import flow
+from kernvet.engine.backend import arithmetic, lockstep
 from kernvet.engine.backend.arithmetic import compare_integers, operate
 from kernvet.engine.backend.dialects.transfers import load_lanes, store_lanes
 from kernvet.engine.backend.flow import Values
 from kernvet.engine.backend.lowering import Lowering, as_scalar
-from kernvet.engine.backend.memory import load, position, row_major, store
-from kernvet.engine.backend.registry import (
-    affine_map,
-    integers,
-    literal_errors,
-    lowers,
-    merged,
-    segments,
-    tagged_text,
-)
+from kernvet.engine.backend.memory import load_element, row_major, store_element
+from kernvet.engine.backend.registry import lowers
 from kernvet.engine.backend.values import (
     BOOL,
     INDEX,
@@ -28,10 +20,26 @@ from kernvet.engine.backend.values import (
     Vector,
     expect_types,
 )
-from kernvet.engine.ir.affine import AffineMap, Atom, Sum, parse_set
+from kernvet.engine.ir.affine import AffineMap, Atom, Sum
+from kernvet.engine.ir.decoding import (
+    affine_map,
+    affine_set,
+    integers,
+    merged,
+    segments,
+    split,
+)
+from kernvet.engine.ir.enumerations import ATOMIC_KINDS, COMBINING_KINDS
 from kernvet.engine.ir.program import Op
 
 _OPERATIONS = {"*": "muli", "floordiv": "floordivsi", "ceildiv": "ceildivsi"}
+_REDUCTIONS = {
+    ATOMIC_KINDS.index(atomic): kind
+    for kind in COMBINING_KINDS
+    for atomic in (kind, f"{kind}f", f"{kind}i", kind.removesuffix("i"))
+    if atomic in ATOMIC_KINDS
+}
+"""`affine.parallel` numbers its reductions as atomics are."""
 
 
 def _applied(code: Lowering, op: Op, key: str, operands: Values) -> list[Scalar]:
@@ -90,14 +98,14 @@ def _min_or_max(code: Lowering, op: Op, *operands: Scalar) -> Values:
 
 @lowers("affine.load", "mx*>.", "map")
 def _load(code: Lowering, op: Op, memref: MemRef, *operands: Scalar) -> Values:
-    return [load(code, memref.storage, position(code, memref, _applied(code, op, "map", operands)))]
+    return [load_element(code, memref, _applied(code, op, "map", operands))]
 
 
 @lowers("affine.store", "[^m]mx*>", "map")
 def _store(
     code: Lowering, op: Op, value: Scalar | Vector, memref: MemRef, *operands: Scalar
 ) -> Values:
-    store(code, memref.storage, position(code, memref, _applied(code, op, "map", operands)), value)
+    store_element(code, memref, _applied(code, op, "map", operands), value)
     return []
 
 
@@ -124,13 +132,47 @@ def _for(code: Lowering, op: Op, *operands: Value) -> Values:
     def body(counter: Scalar, carried: Values) -> Values:
         return code.region(op.regions[0], [counter, *carried], "affine.yield")
 
-    return flow.count(code, [start, stop, code.index(step)], body, initial)
+    return lockstep.count(code, [start, stop, code.index(step)], body, initial)
+
+
+@lowers(
+    "affine.parallel",
+    "x*>[bixf]*",
+    "lowerBoundsGroups lowerBoundsMap mapping reductions steps upperBoundsGroups upperBoundsMap",
+    regions=1,
+)
+def _parallel(code: Lowering, op: Op, *operands: Scalar) -> Values:
+    """One work-item runs all the iterations, in order."""
+    lower = affine_map(op, "lowerBoundsMap")
+    taken, steps = lower.dimensions + lower.symbols, integers(op, "steps")
+    kinds = [_REDUCTIONS.get(number) for number in integers(op, "reductions")]
+    if min(steps, default=1) < 1 or None in kinds or len(kinds) != len(op.result_types):
+        raise Unsupported("it needs positive steps, and a known reduction for each result")
+    reductions = list(filter(None, kinds))
+
+    def bounds(side: str, operation: str, inputs: Values) -> list[Scalar]:
+        results = _applied(code, op, f"{side}BoundsMap", inputs)
+        groups = split(results, integers(op, f"{side}BoundsGroups"), len(steps))
+        return [_extreme(code, operation, group) for group in groups]
+
+    def body(counters: Sequence[Scalar], totals: Values) -> Values:
+        expect_types(terms := code.region(op.regions[0], counters, "affine.yield"), op.result_types)
+        combine = partial(arithmetic.reduce, code)
+        return list(map(combine, reductions, map(as_scalar, totals), map(as_scalar, terms)))
+
+    starts, stops = (
+        bounds("lower", "maxsi", operands[:taken]),
+        bounds("upper", "minsi", operands[taken:]),
+    )
+    identities = list(map(partial(arithmetic.identity, code), reductions, op.result_types))
+    return lockstep.nest(
+        code, list(zip(starts, stops, map(code.index, steps), strict=True)), body, identities
+    )
 
 
 @lowers("affine.if", "x*>.*", "condition", regions=2)
 def _if(code: Lowering, op: Op, *operands: Scalar) -> Values:
-    with literal_errors():
-        constraints, equalities = parse_set(tagged_text(op, "condition", "affine_set"))
+    constraints, equalities = affine_set(op, "condition")
     tests = [
         compare_integers(code, "eq" if is_equality else "sge", value, code.index(0))
         for value, is_equality in zip(
@@ -139,7 +181,7 @@ def _if(code: Lowering, op: Op, *operands: Scalar) -> Values:
     ]
     holds = reduce(partial(operate, code, "andi"), tests or [code.constant(1, BOOL)])
     then, otherwise = (partial(code.region, region, (), "affine.yield") for region in op.regions)
-    return flow.choose(code, holds, then, otherwise, op.result_types)
+    return lockstep.choose(code, holds, then, otherwise, op.result_types)
 
 
 def _basis(code: Lowering, op: Op, dynamic: Values, count: int) -> list[Scalar]:

@@ -9,10 +9,17 @@ from kernvet.engine.backend.arithmetic import (
     compare_floats,
     compare_integers,
     operate,
+    product,
+)
+from kernvet.engine.backend.conversions import (
+    computable,
+    convert_float,
+    float_to_integer,
+    integer_to_float,
 )
 from kernvet.engine.backend.elementwise import elementwise
 from kernvet.engine.backend.lowering import Lowering
-from kernvet.engine.backend.registry import keyword, literal_errors, lowers
+from kernvet.engine.backend.registry import lowers
 from kernvet.engine.backend.values import (
     BOOL,
     INTEGERS,
@@ -24,10 +31,13 @@ from kernvet.engine.backend.values import (
     Vector,
     expect_types,
     from_lanes,
+    is_odd,
     lane_count,
     lane_type,
     lanes_of,
+    unsupported_type,
 )
+from kernvet.engine.ir.decoding import keyword, literal_errors
 from kernvet.engine.ir.dense import dense_elements, scalar_bytes
 from kernvet.engine.ir.enumerations import FLOAT_PREDICATES, INTEGER_PREDICATES, ROUNDING_MODES
 from kernvet.engine.ir.program import Op
@@ -63,25 +73,22 @@ def _constant(code: Lowering, op: Op) -> list[Value]:
     return [from_lanes(type_, [code.literal(item, lane) for item in items])]
 
 
-@lowers("ub.poison", ">[bixfv]", "value")
+@lowers("ub.poison", ">[bixfcv]", "value")
 def _poison(code: Lowering, op: Op) -> list[Value]:
-    [type_] = op.result_types
-    count = lane_count(type_) if type_.kind == "vector" else 1
-    return [from_lanes(type_, [code.constant(0, lane_type(type_))] * count)]
+    return [code.zero(op.result_types[0])]
 
 
 @elementwise([f"arith.{name}" for name in INTEGER_OPERATIONS], "[bix]{2}>.")
 @elementwise([f"arith.{name}" for name in FLOAT_OPERATIONS], "ff>.")
 def _binary(code: Lowering, op: Op, left: Scalar, right: Scalar) -> Scalar:
-    result = operate(code, _name(op), left, right)
     if op.name == "arith.mulf" and not _MAY_CONTRACT.search(str(op.attrs.get("fastmath"))):
-        code.keep_rounding(result)
-    return result
+        return product(code, left, right)
+    return operate(code, _name(op), left, right)
 
 
 @elementwise("arith.negf", "f>.")
 def _negate(code: Lowering, op: Op, value: Scalar) -> Scalar:
-    return code.apply("OpFNegate", value)
+    return convert_float(code, code.apply("OpFNegate", computable(code, value)), value.type)
 
 
 @elementwise("arith.cmpi", "[bix]{2}>.", "predicate")
@@ -119,8 +126,11 @@ def _multiply_in_full(code: Lowering, op: Op, left: Scalar, right: Scalar) -> li
     type_, bits, is_signed = left.type, code.bits(left.type), op.name == "arith.mulsi_extended"
     low = operate(code, "muli", left, right)
     if bits < 32:
-        whole = code.multiply(*(code.resize(side, WORD, is_signed) for side in (left, right)))
-        return [low, code.resize(operate(code, "shrui", whole, code.constant(bits, WORD)), type_)]
+        wide = WORD if bits <= 16 else INTEGERS[64]
+        whole = code.multiply(*(code.resize(side, wide, is_signed) for side in (left, right)))
+        return [low, code.resize(operate(code, "shrui", whole, code.constant(bits, wide)), type_)]
+    if is_odd(type_):
+        raise unsupported_type(type_, " in this op")
     if code.target == "opencl":
         return [low, code.library("s_mul_hi" if is_signed else "u_mul_hi", left, right)]
     half = code.type(INTEGERS[bits])
@@ -141,20 +151,17 @@ def _convert_float(code: Lowering, op: Op, value: Scalar) -> Scalar:
         raise Unsupported(f"the rounding mode {mode} is not supported")
     if value.type.spelling == _result(op).spelling:
         raise Unsupported("it does not change the width")
-    return code.compute("OpFConvert", _result(op), value)
+    return convert_float(code, value, _result(op))
 
 
 @elementwise("arith.sitofp arith.uitofp", "[bi]>f")
 def _to_float(code: Lowering, op: Op, value: Scalar) -> Scalar:
-    is_signed = op.name == "arith.sitofp"
-    value = code.resize(value, WORD, is_signed) if value.type.kind == "bool" else value
-    return code.compute("OpConvertSToF" if is_signed else "OpConvertUToF", _result(op), value)
+    return integer_to_float(code, value, _result(op), op.name == "arith.sitofp")
 
 
 @elementwise("arith.fptosi arith.fptoui", "f>[bi]")
 def _to_integer(code: Lowering, op: Op, value: Scalar) -> Scalar:
-    type_, name = _result(op), "OpConvertFToS" if op.name == "arith.fptosi" else "OpConvertFToU"
-    return code.resize(code.compute(name, WORD if type_.kind == "bool" else type_, value), type_)
+    return float_to_integer(code, value, _result(op), op.name == "arith.fptosi")
 
 
 @elementwise("arith.bitcast", "[bif]>[bif]")

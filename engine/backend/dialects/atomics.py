@@ -10,19 +10,22 @@ from kernvet.engine.backend.arithmetic import operate
 from kernvet.engine.backend.builder import Id
 from kernvet.engine.backend.flow import Values
 from kernvet.engine.backend.lowering import Lowering, as_scalar
-from kernvet.engine.backend.memory import load, position, reinterpreted, store, writable
-from kernvet.engine.backend.registry import keyword, lowers
+from kernvet.engine.backend.memory import element_of, load, position, reinterpreted, store, writable
+from kernvet.engine.backend.registry import lowers
 from kernvet.engine.backend.values import (
     BYTE,
     INDEX,
-    INTEGERS,
     WORD,
     MemRef,
     Scalar,
     Storage,
     expect_types,
+    holder,
+    integer_type,
+    is_odd,
     unsupported_type,
 )
+from kernvet.engine.ir.decoding import keyword
 from kernvet.engine.ir.enumerations import ATOMIC_KINDS
 from kernvet.engine.ir.program import Op
 from kernvet.engine.ir.types import Type
@@ -46,7 +49,7 @@ _PRIVATE = ("Function", "Private")
 @lowers("memref.atomic_rmw", "[bixf]mx*>.", "kind")
 def _modify(code: Lowering, op: Op, value: Scalar, memref: MemRef, *indices: Scalar) -> Values:
     kind, storage = keyword(op, "kind", ATOMIC_KINDS), memref.storage
-    expect_types([value], [storage.element])
+    expect_types([value], [element_of(memref.type)])
     at, is_wide_integer = position(code, memref, indices), _is_wide_integer(code, value.type)
     if kind in _INSTRUCTIONS and is_wide_integer and storage.storage_class not in _PRIVATE:
         pointer = writable(code, storage, at)
@@ -65,20 +68,22 @@ def _modify_by_region(code: Lowering, op: Op, memref: MemRef, *indices: Scalar) 
         expect_types(new := code.region(op.regions[0], [old], "memref.atomic_yield"), [old.type])
         return as_scalar(new[0])
 
-    if memref.storage.element.spelling != op.result_types[0].spelling:
+    if element_of(memref.type).spelling != op.result_types[0].spelling:
         raise unsupported_type(op.result_types[0], f" as the result for {memref.type.spelling}")
     return [_updated(code, memref.storage, position(code, memref, indices), update)]
 
 
 def _is_wide_integer(code: Lowering, type_: Type) -> bool:
-    return type_.kind != "float" and code.bits(type_) >= 32
+    return type_.kind != "float" and code.bits(type_) in (32, 64)
 
 
 def _atomic(code: Lowering, name: str, pointer: Id, storage_class: str, *values: Scalar) -> Scalar:
     type_ = values[0].type
     if code.bits(type_) == 64:
         code.builder.need("Int64Atomics")
-    scope = code.enumerant("Scope", "Workgroup" if storage_class == "Workgroup" else "Device")
+    # The OpenCL SPIR-V environment allows OpenCL 1.2 no other scope than Device for an atomic.
+    is_narrowed = storage_class == "Workgroup" and code.target != "opencl"
+    scope = code.enumerant("Scope", "Workgroup" if is_narrowed else "Device")
     relaxed = [code.enumerant("MemorySemantics")] * len(values)
     ids = [value.id for value in values]
     return Scalar(code.result(name, code.type(type_), pointer, scope, *relaxed, *ids), type_)
@@ -92,18 +97,20 @@ def _updated(code: Lowering, storage: Storage, at: Scalar, update: Update) -> Sc
         old = as_scalar(load(code, storage, at))
         store(code, storage, at, update(old))
         return old
-    if element.kind == "bool" or (code.bits(element) < 32 and not code.has_pointers):
+    is_narrow = code.bits(element) <= 16
+    if element.kind == "bool" or (is_narrow and not code.has_pointers):
         raise unsupported_type(element, f" in an atomic for {code.target}")
-    pointer, bits = writable(code, storage, at), INTEGERS[code.bits(element)]
+    pointer, bits = writable(code, storage, at), holder(integer_type(code.bits(element)))
+    cast = code.resize if is_odd(element) else code.bitcast
 
     def update_bits(old: Scalar) -> Scalar:
-        return code.bitcast(update(code.bitcast(old, element)), bits)
+        return cast(update(cast(old, element)), bits)
 
-    if code.bits(element) < 32:
-        return code.bitcast(_within_word(code, pointer, storage_class, bits, update_bits), element)
+    if is_narrow:
+        return cast(_within_word(code, pointer, storage_class, bits, update_bits), element)
     if code.stored_type(element).kind == "float":
         pointer = reinterpreted(code, pointer, storage_class, bits).pointer
-    return code.bitcast(_exchanged(code, pointer, storage_class, bits, update_bits), element)
+    return cast(_exchanged(code, pointer, storage_class, bits, update_bits), element)
 
 
 def _exchanged(

@@ -2,8 +2,9 @@
 
 from kernvet.engine.backend.arithmetic import compare_integers, operate
 from kernvet.engine.backend.lowering import Lowering
-from kernvet.engine.backend.registry import keyword, lowers
+from kernvet.engine.backend.registry import lowers
 from kernvet.engine.backend.values import Scalar
+from kernvet.engine.ir.decoding import keyword
 from kernvet.engine.ir.enumerations import INTEGER_PREDICATES
 from kernvet.engine.ir.program import Op
 

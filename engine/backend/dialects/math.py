@@ -1,11 +1,12 @@
 """The `math` dialect."""
 
 from kernvet.engine.backend import flow
-from kernvet.engine.backend.arithmetic import compare_integers, operate
+from kernvet.engine.backend.arithmetic import compare_integers, operate, widened
+from kernvet.engine.backend.conversions import computable, convert_float
 from kernvet.engine.backend.elementary import evaluate
 from kernvet.engine.backend.elementwise import elementwise
 from kernvet.engine.backend.lowering import Lowering, as_scalar
-from kernvet.engine.backend.values import BOOL, FLOATS, INTEGERS, WORD, Scalar
+from kernvet.engine.backend.values import BOOL, FLOATS, INTEGERS, WORD, Scalar, is_odd
 from kernvet.engine.ir.program import Op
 
 _UNARY = """absf acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 floor
@@ -35,22 +36,23 @@ def _integral_power(code: Lowering, op: Op, base: Scalar, exponent: Scalar) -> S
     """A large exponent rounds to an even float, so the sign is taken from the integer."""
     type_ = base.type
     if type_.bits == 16:
-        wide = _integral_power(code, op, code.compute("OpFConvert", FLOATS[32], base), exponent)
-        return code.compute("OpFConvert", type_, wide)
+        wide = _integral_power(code, op, convert_float(code, base, FLOATS[32]), exponent)
+        return convert_float(code, wide, type_)
     exponent = _at_least_a_word(code, exponent, signed=True)
     rounded = code.compute("OpConvertSToF", type_, exponent)
     size = evaluate(code, "powf", evaluate(code, "absf", base), rounded)
-    return code.select(_is_odd(code, exponent), evaluate(code, "copysign", size, base), size)
+    return code.select(_lowest_bit(code, exponent), evaluate(code, "copysign", size, base), size)
 
 
 @elementwise("math.isnan", "f>.")
 def _is_nan(code: Lowering, op: Op, x: Scalar) -> Scalar:
-    return code.test("OpIsNan", x)
+    return code.test("OpIsNan", computable(code, x))
 
 
 @elementwise("math.isinf math.isfinite math.isnormal", "f>.")
 def _classify(code: Lowering, op: Op, x: Scalar) -> Scalar:
     """By the bits of the magnitude, which are ordered as the numbers are."""
+    x = computable(code, x)
     width = code.bits(x.type)
     bits, smallest, sign = INTEGERS[width], 1 << _FRACTION_BITS[width], 1 << width - 1
     size = operate(code, "andi", code.bitcast(x, bits), code.constant(sign - 1, bits))
@@ -80,9 +82,9 @@ def _trailing_zeros(code: Lowering, op: Op, x: Scalar) -> Scalar:
 
 @elementwise("math.ctlz", "[bix]>.")
 def _leading_zeros(code: Lowering, op: Op, x: Scalar) -> Scalar:
-    if code.target == "opencl" and x.type.kind != "bool":
+    if code.target == "opencl" and x.type.kind != "bool" and not is_odd(x.type):
         return code.library("clz", x)
-    for power in range(code.bits(x.type).bit_length() - 1):
+    for power in range((code.bits(x.type) - 1).bit_length()):
         x = operate(code, "ori", x, operate(code, "shrui", x, code.constant(1 << power, x.type)))
     return _ones(code, _inverted(code, x))
 
@@ -98,7 +100,9 @@ def _integer_power(code: Lowering, op: Op, base: Scalar, exponent: Scalar) -> Sc
 
     def square(state: flow.Values) -> flow.Values:
         product, factor, rest = map(as_scalar, state)
-        product = code.select(_is_odd(code, rest), operate(code, "muli", product, factor), product)
+        product = code.select(
+            _lowest_bit(code, rest), operate(code, "muli", product, factor), product
+        )
         return [product, operate(code, "muli", factor, factor), operate(code, "shrui", rest, one)]
 
     power = as_scalar(flow.loop(code, [one, base, exponent], test, square)[0])
@@ -108,10 +112,10 @@ def _integer_power(code: Lowering, op: Op, base: Scalar, exponent: Scalar) -> Sc
 
 
 def _at_least_a_word(code: Lowering, x: Scalar, signed: bool = False) -> Scalar:
-    return code.resize(x, WORD, signed) if code.bits(x.type) < 32 else x
+    return code.resize(x, WORD, signed) if code.bits(x.type) < 32 else widened(code, x, signed)
 
 
-def _is_odd(code: Lowering, x: Scalar) -> Scalar:
+def _lowest_bit(code: Lowering, x: Scalar) -> Scalar:
     return code.resize(x, BOOL)
 
 
@@ -122,7 +126,7 @@ def _inverted(code: Lowering, x: Scalar) -> Scalar:
 def _ones(code: Lowering, x: Scalar) -> Scalar:
     """Word by word, since Vulkan counts the bits of no other width."""
     total = code.apply("OpBitCount", code.resize(x, WORD))
-    if code.bits(x.type) == 64:
+    if code.bits(x.type) > 32:
         high = operate(code, "shrui", x, code.constant(32, x.type))
         total = code.add(total, code.apply("OpBitCount", code.resize(high, WORD)))
     return code.resize(total, x.type)

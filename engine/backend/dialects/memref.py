@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kernvet.engine.backend import flow
+from kernvet.engine.backend import lockstep
 from kernvet.engine.backend.builder import Id
 from kernvet.engine.backend.flow import Values
 from kernvet.engine.backend.lowering import Lowering
@@ -12,38 +12,42 @@ from kernvet.engine.backend.memory import (
     described,
     element_of,
     extent,
-    load,
-    position,
+    load_element,
     shape_of,
-    store,
+    store_element,
     variable,
 )
-from kernvet.engine.backend.registry import literal_errors, lowers
+from kernvet.engine.backend.registry import lowers
 from kernvet.engine.backend.values import (
     MemRef,
     Scalar,
     Unsupported,
     Value,
     Vector,
+    lane_type,
     unsupported_type,
 )
 from kernvet.engine.ir.attributes import Value as Attribute
+from kernvet.engine.ir.decoding import literal_errors
 from kernvet.engine.ir.dense import dense_elements
 from kernvet.engine.ir.program import Op
 from kernvet.engine.ir.types import Type
 
 _MOST_INITIAL_VALUES = 65_532
 """What one instruction has room for."""
+_ROW = 4096
+_BUFFERS = ("CrossWorkgroup", "StorageBuffer")
+_MOST_HEAP_BYTES = 64 * 1024
 
 
 @lowers("memref.load", "mx*>.")
 def _load(code: Lowering, op: Op, memref: MemRef, *indices: Scalar) -> Values:
-    return [load(code, memref.storage, position(code, memref, indices))]
+    return [load_element(code, memref, indices)]
 
 
 @lowers("memref.store", "[^m]mx*>")
 def _store(code: Lowering, op: Op, value: Scalar | Vector, memref: MemRef, *at: Scalar) -> Values:
-    store(code, memref.storage, position(code, memref, at), value)
+    store_element(code, memref, at, value)
     return []
 
 
@@ -54,10 +58,11 @@ def _copy(code: Lowering, op: Op, source: MemRef, target: MemRef) -> Values:
         raise Unsupported("its operands differ in shape")
 
     def copy(indices: Sequence[Scalar], _: Values) -> None:
-        value = load(code, source.storage, position(code, source, indices))
-        store(code, target.storage, position(code, target, indices), value)
+        store_element(code, target, indices, load_element(code, source, indices))
 
-    return flow.nest(code, [[code.index(0), size, code.index(1)] for size in source.sizes], copy)
+    return lockstep.nest(
+        code, [[code.index(0), size, code.index(1)] for size in source.sizes], copy
+    )
 
 
 @lowers("memref.dim", "mx>x")
@@ -75,6 +80,9 @@ def _rank(code: Lowering, op: Op, memref: MemRef) -> Values:
 @lowers("memref.alloca memref.alloc", "x*>m")
 def _allocate(code: Lowering, op: Op, *sizes: Scalar) -> Values:
     [type_] = op.result_types
+    if op.name == "memref.alloc" and code.storage_class(type_) in _BUFFERS:
+        # A device has no heap. No other work-item can come by the address, so the stack serves.
+        return [allocated(code, type_, "Function", sizes, _MOST_HEAP_BYTES)]
     own = code.compilation.derived.alloca_classes if op.name == "memref.alloca" else {}
     return [allocated(code, type_, own.get(type_.memory_space) or code.storage_class(type_), sizes)]
 
@@ -133,9 +141,34 @@ def _define_global(
         items = [] if initial is True else dense_elements(initial, type_)
     if not any(map(any, set(items))):
         initializer = code.builder.declare("OpConstantNull", array)
-    elif count > _MOST_INITIAL_VALUES:
-        raise Unsupported(f"a global has at most {_MOST_INITIAL_VALUES} initial values")
-    else:
-        ids = [code.literal(item, code.stored_type(element)).id for item in items]
-        initializer = code.builder.declare("OpConstantComposite", array, *ids)
+        return variable(code, storage_class, element, count, initializer)
+    constants = {item: _constant(code, item, element) for item in dict.fromkeys(items)}
+    ids = [constants[item] for item in items]
+    if count > _MOST_INITIAL_VALUES:
+        return _in_rows(code, storage_class, element, ids)
+    initializer = code.builder.declare("OpConstantComposite", array, *ids)
     return variable(code, storage_class, element, count, initializer)
+
+
+def _constant(code: Lowering, data: bytes, element: Type) -> Id:
+    if element.kind != "complex":
+        return code.literal(data, code.stored_type(element)).id
+    part = lane_type(element)
+    ids = [code.literal(half, part).id for half in (data[: part.size], data[part.size :])]
+    return code.builder.declare("OpConstantComposite", code.type(element), *ids)
+
+
+def _in_rows(code: Lowering, storage_class: str, element: Type, ids: Sequence[Id]) -> Id:
+    """An array of arrays, which a cast of its address makes flat again."""
+    if not code.has_pointers:
+        raise Unsupported(f"a global has at most {_MOST_INITIAL_VALUES} initial values")
+    builder, row = code.builder, array_type(code, element, _ROW)
+    padded = [*ids, *ids[: -len(ids) % _ROW]]
+    rows = [
+        builder.declare("OpConstantComposite", row, *padded[start : start + _ROW])
+        for start in range(0, len(padded), _ROW)
+    ]
+    array = builder.declare("OpTypeArray", row, code.index(len(rows)).id)
+    initializer = builder.declare("OpConstantComposite", array, *rows)
+    pointer = code.pointer_type(storage_class, array)
+    return builder.define("OpVariable", pointer, storage_class, initializer)

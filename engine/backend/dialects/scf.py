@@ -3,28 +3,30 @@
 from collections.abc import Sequence
 from functools import partial
 
-from kernvet.engine.backend import flow
+from kernvet.engine.backend import lockstep
 from kernvet.engine.backend.dialects.cf import any_region
 from kernvet.engine.backend.flow import Values
 from kernvet.engine.backend.lowering import Lowering, as_scalar, blaming, only_block
-from kernvet.engine.backend.registry import integers, lowers, segments
+from kernvet.engine.backend.registry import lowers
 from kernvet.engine.backend.values import BOOL, INDEX, Scalar, Unsupported, Value, expect_types
+from kernvet.engine.ir.decoding import integers, segments
 from kernvet.engine.ir.program import Op
 
 
 @lowers("scf.if", "b>.*", regions=2)
 def _if(code: Lowering, op: Op, condition: Scalar) -> Values:
     then, otherwise = (partial(code.region, region, (), "scf.yield") for region in op.regions)
-    return flow.choose(code, condition, then, otherwise, op.result_types)
+    return lockstep.choose(code, condition, then, otherwise, op.result_types)
 
 
-@lowers("scf.for", "[ix]{3}.*>.*", "unsignedCmp", regions=1)
+# A loop that was an `affine.for` may have kept its attributes, which now mean nothing.
+@lowers("scf.for", "[ix]{3}.*>.*", "unsignedCmp lowerBoundMap upperBoundMap step", regions=1)
 def _for(code: Lowering, op: Op, start: Scalar, stop: Scalar, step: Scalar, *rest: Value) -> Values:
     def body(counter: Scalar, carried: Values) -> Values:
         return code.region(op.regions[0], [counter, *carried], "scf.yield")
 
     below = "OpULessThan" if "unsignedCmp" in op.attrs else "OpSLessThan"
-    return flow.count(code, [start, stop, step], body, rest, below)
+    return lockstep.count(code, [start, stop, step], body, rest, below)
 
 
 @lowers("scf.while", ".*>.*", regions=2)
@@ -37,7 +39,7 @@ def _while(code: Lowering, op: Op, *initial: Value) -> Values:
     def body(passed: Values) -> Values:
         return code.region(op.regions[1], passed, "scf.yield")
 
-    return flow.loop(code, initial, test, body)
+    return lockstep.loop(code, initial, test, body, op.result_types)
 
 
 @lowers("scf.execute_region", ">.*", regions=1)
@@ -51,7 +53,7 @@ def _index_switch(code: Lowering, op: Op, selector: Scalar) -> Values:
     if len(op.regions) != len(set(cases)) + 1 or len(op.regions) != len(cases) + 1:
         raise Unsupported("it needs a default region, and one for each of its distinct cases")
     default, *arms = (partial(code.region, region, (), "scf.yield") for region in op.regions)
-    return flow.switch(
+    return lockstep.switch(
         code, selector, dict(zip(cases, arms, strict=True)), default, op.result_types
     )
 
@@ -69,7 +71,7 @@ def _parallel(code: Lowering, op: Op, *operands: Value) -> Values:
             return _reduced(code, last, carried) if last else ()
 
     dimensions = [list(map(as_scalar, triple)) for triple in zip(*bounds, strict=True)]
-    return flow.nest(code, dimensions, body, initial)
+    return lockstep.nest(code, dimensions, body, initial)
 
 
 def _reduced(code: Lowering, op: Op, carried: Values) -> Values:

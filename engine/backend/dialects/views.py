@@ -15,10 +15,11 @@ from kernvet.engine.backend.memory import (
     row_major,
     settled,
     shape_of,
+    shared_type,
 )
-from kernvet.engine.backend.registry import affine_map, integers, lowers, merged, segments
-from kernvet.engine.backend.values import INDEX, MemRef, Scalar, Unsupported, Value
-from kernvet.engine.ir.affine import Sum
+from kernvet.engine.backend.registry import lowers
+from kernvet.engine.backend.values import INDEX, MemRef, Scalar, Unsupported, Value, extents
+from kernvet.engine.ir.decoding import integers, merged, permutation, reassociation, segments
 from kernvet.engine.ir.enumerations import DYNAMIC
 from kernvet.engine.ir.program import Op
 from kernvet.engine.ir.types import Strided, Type
@@ -29,6 +30,8 @@ _RANGES = "static_offsets static_sizes static_strides"
 @lowers("memref.cast memref.memory_space_cast memref.assume_alignment", "m>m?")
 def _cast(code: Lowering, op: Op, source: MemRef) -> Values:
     views = [replace(source, type=type_) for type_ in op.result_types]
+    if any(element_of(view.type).spelling != element_of(source.type).spelling for view in views):
+        raise Unsupported("it cannot change the type of the elements")
     return [view if view.type.shape is None else _checked(code, view) for view in views]
 
 
@@ -88,22 +91,10 @@ def _reinterpret(code: Lowering, op: Op, source: MemRef, *rest: Value) -> Values
     return [_checked(code, MemRef(op.result_types[0], source.storage, sizes, strides, offsets[0]))]
 
 
-def _groups(op: Op, fewer: int, more: int) -> list[range]:
-    """For each dimension of the lower rank, those of the higher that it stands for."""
-    listed, groups, start = op.attrs.get("reassociation"), [], 0
-    for group in listed if isinstance(listed, tuple) else [()]:
-        if not isinstance(group, tuple) or group != tuple(range(start, start + len(group)) or [0]):
-            raise Unsupported("its reassociation is not a list of consecutive dimensions")
-        groups.append(range(start, start := start + len(group)))
-    if len(groups) != fewer or (groups and start != more):
-        raise Unsupported("its reassociation does not fit the ranks")
-    return groups
-
-
 @lowers("memref.collapse_shape", "m>m", "reassociation")
 def _collapse(code: Lowering, op: Op, source: MemRef) -> Values:
     [type_], sizes, strides = op.result_types, [], []
-    for group in _groups(op, len(shape_of(type_)), len(source.sizes)):
+    for group in reassociation(op, len(shape_of(type_)), len(source.sizes)):
         sizes.append(reduce(code.multiply, [source.sizes[d] for d in group]))
         # The stride of a dimension of size 1 means nothing, so the innermost other one counts.
         stride = source.strides[group[0]]
@@ -124,7 +115,7 @@ def _expand(code: Lowering, op: Op, source: MemRef, *dynamic: Scalar) -> Values:
     else:
         static = [DYNAMIC if size is None else size for size in shape_of(type_)]
     sizes = merged(static, dynamic, code.index)
-    groups = _groups(op, len(source.sizes), len(sizes))
+    groups = reassociation(op, len(source.sizes), len(sizes))
     for group, stride in zip(groups, source.strides, strict=True):
         strides += row_major(code, [sizes[d] for d in group], stride)
     strides = strides or [code.index(1)] * len(sizes)
@@ -146,11 +137,7 @@ def _reshape(code: Lowering, op: Op, source: MemRef, shape: MemRef) -> Values:
 
 @lowers("memref.transpose", "m>m", "permutation")
 def _transpose(code: Lowering, op: Op, source: MemRef) -> Values:
-    dimensions = {Sum(((f"d{d}", 1),)): d for d in range(len(source.sizes))}
-    results = affine_map(op, "permutation").results
-    if len(results) != len(dimensions) or set(results) != set(dimensions):
-        raise Unsupported("its map is not a permutation of the dimensions")
-    order = [dimensions[result] for result in results]
+    order = permutation(op, "permutation", len(source.sizes))
     sizes, strides = [source.sizes[d] for d in order], [source.strides[d] for d in order]
     view = MemRef(op.result_types[0], source.storage, sizes, strides, source.offset)
     return [_checked(code, view, is_exact=True)]
@@ -160,7 +147,7 @@ def _transpose(code: Lowering, op: Op, source: MemRef) -> Values:
 def _view(code: Lowering, op: Op, source: MemRef, shift: Scalar, *sizes: Scalar) -> Values:
     [type_], storage = op.result_types, source.storage
     if (
-        storage.element.spelling != "i8"
+        element_of(source.type).spelling != "i8"
         or type_.layout
         or shape_of(type_).count(None) != len(sizes)
     ):
@@ -168,8 +155,18 @@ def _view(code: Lowering, op: Op, source: MemRef, shift: Scalar, *sizes: Scalar)
             "it needs a memref of i8, and a dense result with an operand for each '?'"
         )
     start = code.element_pointer(storage, position(code, source, [shift]))
-    viewed = reinterpreted(code, start, storage.storage_class, element_of(type_))
+    viewed = reinterpreted(code, start, storage.storage_class, shared_type(code, element_of(type_)))
     return [described(code, type_, replace(viewed, allocations=storage.allocations), iter(sizes))]
+
+
+@lowers("vector.type_cast", "m>m")
+def _type_cast(code: Lowering, op: Op, source: MemRef) -> Values:
+    """The lanes stay where they are; only how many of their dimensions the memref has changes."""
+    [type_] = op.result_types
+    shapes = [(*shape_of(each), *extents(element_of(each))) for each in (source.type, type_)]
+    if source.type.layout or type_.layout or None in shapes[0] or shapes[0] != shapes[1]:
+        raise Unsupported("it needs static, dense memrefs with the same lanes")
+    return [described(code, type_, source.storage, iter(()))]
 
 
 @lowers("memref.extract_strided_metadata", "m>mx+")

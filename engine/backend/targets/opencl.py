@@ -6,7 +6,13 @@ from typing import Final, NamedTuple
 from kernvet.engine.backend.builder import Id, Operand
 from kernvet.engine.backend.derived import ArgumentInfo
 from kernvet.engine.backend.lowering import Compilation, Lowering
-from kernvet.engine.backend.memory import described, element_of, reinterpreted, unpacked
+from kernvet.engine.backend.memory import (
+    described,
+    element_of,
+    reinterpreted,
+    shared_type,
+    unpacked,
+)
 from kernvet.engine.backend.values import (
     BYTE,
     INDEX,
@@ -70,11 +76,14 @@ class OpenCL(Lowering):
             ]
         )
         return [
-            described(self, p.type, Storage(id_, p.storage_class, element_of(p.type)), dynamic)
+            described(self, p.type, self._buffer(id_, p.storage_class, p.type), dynamic)
             if p.storage_class
             else unpacked(self, Scalar(id_, self.stored_type(p.type)), p.type)
             for p, id_ in zip(self._params, ids, strict=True)
         ]
+
+    def _buffer(self, pointer: Id, storage_class: str, memref: Type) -> Storage:
+        return Storage(pointer, storage_class, shared_type(self, element_of(memref)))
 
     def _parameter(self, param: Param, info: ArgumentInfo) -> Id:
         type_ = param.type
@@ -85,7 +94,8 @@ class OpenCL(Lowering):
         if storage_class not in _PARAMETER_CLASSES:
             raise Unsupported(f"{type_.spelling} maps to {storage_class}, which no host can pass")
         self._params.append(Parameter(param.name, type_, storage_class))
-        id_ = self._argument(self._pointer_to(storage_class, element_of(type_)), param.name, info)
+        pointer = self._pointer_to(storage_class, shared_type(self, element_of(type_)))
+        id_ = self._argument(pointer, param.name, info)
         for qualifier in info.type_qual.split():
             if qualifier in _DECORATIONS:
                 self.builder.add("decorations", "OpDecorate", id_, *_DECORATIONS[qualifier])

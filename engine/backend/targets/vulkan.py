@@ -17,6 +17,7 @@ from kernvet.engine.backend.values import (
     Storage,
     Unsupported,
     Value,
+    has_lanes,
     lane_count,
     lane_type,
     unsupported_type,
@@ -95,7 +96,7 @@ class Vulkan(Lowering):
             self.builder.need(need)
         if storage_class == "Uniform" and count and stride % _UNIFORM_STRIDE:
             row = _UNIFORM_STRIDE // stride
-            if stored.kind == "vector" or row not in self.vector_lengths:
+            if has_lanes(stored) or row not in self.vector_lengths:
                 raise unsupported_type(element, " in Uniform storage")
             item, stride, count = (
                 self.type(vector_of(stored, row)),
@@ -108,7 +109,7 @@ class Vulkan(Lowering):
 
     def _size(self, stored: Type) -> int:
         lane = INTEGERS[self.bits(lane_type(stored))]
-        return vector_size(lane, lane_count(stored)) if stored.kind == "vector" else lane.size
+        return vector_size(lane, lane_count(stored)) if has_lanes(stored) else lane.size
 
     def _block_type(self, item: Id, stride: int, count: int | None) -> Id:
         builder, declared, key = self.builder, self.compilation.declared, (item, stride, count)

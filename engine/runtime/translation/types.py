@@ -60,7 +60,7 @@ class CType:
 
 
 def literal(type_: CType, bits: int, is_initializer: bool) -> str:
-    """An initializer must be a constant expression, which cannot spell a NaN's payload."""
+    """An initializer must be a constant expression, which PoCL's `NAN` is not."""
     integer = f"(({INTEGERS[type_.bits]}){bits % 2**type_.bits}UL)"
     if type_.kind != "float" or type_.is_half:
         return integer
@@ -70,4 +70,8 @@ def literal(type_: CType, bits: int, is_initializer: bool) -> str:
         return f"({number.hex()}{'f' * (type_.bits == 32)})"
     if not is_initializer:
         return f"as_{type_.name}({integer})"
-    return "NAN" if isnan(number) else f"{'-' * (number < 0)}INFINITY"
+    sign, suffix = "-" * (bits >> type_.bits - 1), "f" * (type_.bits == 32)
+    if isinf(number):
+        return f"({sign}__builtin_inf{suffix}())"
+    quiet = 1 << (22 if type_.bits == 32 else 51)
+    return f'({sign}__builtin_nan{"" if bits & quiet else "s"}{suffix}("{bits % quiet:#x}"))'

@@ -1,11 +1,15 @@
 """The `affine` dialect. A map that is written inline becomes an `affine_map` attribute."""
 
+from functools import partial
+
 from kernvet.engine.ir.attributes import Tagged, Value
+from kernvet.engine.ir.enumerations import ATOMIC_KINDS
 from kernvet.engine.readers.mlir.dialects.builtin_types import INDEX
 from kernvet.engine.readers.mlir.dialects.control_flow import carried_values, then_and_else
 from kernvet.engine.readers.mlir.dialects.formats import (
     apply_signature,
     dimensions_and_symbols,
+    keyword_number,
     mixed_list,
 )
 from kernvet.engine.readers.mlir.dialects.unknown import trailing_types
@@ -41,23 +45,70 @@ def _access(parser: OpParser) -> None:
     apply_signature(parser, _ACCESSES[parser.form.name])
 
 
+class _InlineMap:
+    """Expressions such as `%i + symbol(%n)`. Each mention of a value is an input of its own."""
+
+    def __init__(self, parser: OpParser) -> None:
+        self.parser = parser
+        self.slots: dict[str, list[int]] = {"d": [], "s": []}
+        self.results: list[str] = []
+
+    def expression(self) -> None:
+        parser, words, depth = self.parser, [], 0
+        while depth or parser.next not in (",", ")", "]"):
+            if parser.accept("symbol"):
+                words.append(f"s{len(self.slots['s'])}")
+                self.slots["s"] += parser.enclosed("()", parser.slot)
+            elif parser.at_value():
+                words.append(f"d{len(self.slots['d'])}")
+                self.slots["d"].append(parser.slot())
+            else:
+                words.append(parser.take())
+                depth += (words[-1] == "(") - (words[-1] == ")")
+        self.results.append(" ".join(words))
+
+    def finish(self) -> Tagged:
+        self.parser.form.operands += self.slots["d"] + self.slots["s"]
+        names = (", ".join(f"{k}{i}" for i in range(len(v))) for k, v in self.slots.items())
+        return Tagged("affine_map", "({})[{}] -> ({})".format(*names, ", ".join(self.results)))
+
+
 def _subscripts(parser: OpParser) -> Tagged:
-    """`[%i + symbol(%n), 3]`. Each mention of a value is a dimension or symbol of its own."""
-    slots: dict[str, list[int]] = {"d": [], "s": []}
-    words = []
-    parser.expect("[")
-    while not parser.accept("]"):
-        if parser.accept("symbol"):
-            words.append(f"s{len(slots['s'])}")
-            slots["s"] += parser.enclosed("()", parser.slot)
-        elif parser.at_value():
-            words.append(f"d{len(slots['d'])}")
-            slots["d"].append(parser.slot())
-        else:
-            words.append(parser.take())
-    parser.form.operands += slots["d"] + slots["s"]
-    dimensions, symbols = (", ".join(f"{k}{i}" for i in range(len(v))) for k, v in slots.items())
-    return Tagged("affine_map", f"({dimensions})[{symbols}] -> ({' '.join(words)})")
+    inline = _InlineMap(parser)
+    parser.enclosed("[]", inline.expression)
+    return inline.finish()
+
+
+@syntax("affine.parallel")
+def _parallel(parser: OpParser) -> None:
+    attrs, counters = parser.form.attrs, parser.enclosed("()", parser.slot)
+    parser.expect("=")
+    _grouped_bounds(parser, "max", "lower")
+    parser.expect("to")
+    _grouped_bounds(parser, "min", "upper")
+    steps = parser.enclosed("()", parser.integer) if parser.accept("step") else [1] * len(counters)
+    kind = partial(keyword_number, parser, ATOMIC_KINDS)
+    attrs["steps"] = tuple(steps)
+    attrs["reductions"] = tuple(parser.enclosed("()", kind)) if parser.accept("reduce") else ()
+    parser.form.results = tuple(parser.result_types()) if parser.accept("->") else ()
+    parser.region([Argument(slot, INDEX) for slot in counters])
+    parser.attr_dict()
+
+
+def _grouped_bounds(parser: OpParser, keyword: str, side: str) -> None:
+    """`(0, max(%a, 2))`."""
+    inline = _InlineMap(parser)
+
+    def group() -> int:
+        if parser.accept(keyword):
+            return len(parser.enclosed("()", inline.expression))
+        inline.expression()
+        return 1
+
+    sizes = parser.enclosed("()", group)
+    listed = parser.context.type(f"tensor<{len(sizes)}xi32>")
+    parser.form.attrs[f"{side}BoundsGroups"] = Tagged("dense", str(sizes), listed)
+    parser.form.attrs[f"{side}BoundsMap"] = inline.finish()
 
 
 @syntax("affine.for")

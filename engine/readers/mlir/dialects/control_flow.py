@@ -3,7 +3,7 @@
 from kernvet.engine.ir.attributes import Tagged
 from kernvet.engine.ir.types import Type
 from kernvet.engine.readers.mlir.dialects.builtin_types import INDEX
-from kernvet.engine.readers.mlir.dialects.formats import regular
+from kernvet.engine.readers.mlir.dialects.formats import mixed_list, regular
 from kernvet.engine.readers.mlir.form import Argument, OpParser, syntax
 from kernvet.engine.readers.mlir.tokens import Unreadable
 
@@ -24,10 +24,10 @@ def _arguments(slots: list[int], types: list[Type]) -> list[Argument]:
     return [Argument(slot, type_) for slot, type_ in zip(slots, types, strict=True)]
 
 
-def carried_values(parser: OpParser) -> list[Argument]:
+def carried_values(parser: OpParser, keyword: str = "iter_args") -> list[Argument]:
     """`iter_args(%a = %initial) -> types`, or nothing."""
     parser.form.results = ()
-    if not parser.accept("iter_args"):
+    if not parser.accept(keyword):
         return []
     slots = parser.enclosed("()", lambda: _assignment(parser))
     parser.expect("->")
@@ -105,6 +105,30 @@ def _parallel(parser: OpParser) -> None:
     _optional_results(parser)
     parser.region([Argument(slot, INDEX) for slot in counters])
     parser.attr_dict()
+
+
+@syntax("scf.forall")
+def _forall(parser: OpParser) -> None:
+    attrs, counters = parser.form.attrs, parser.enclosed("()", parser.slot)
+    attrs["staticLowerBound"], attrs["staticStep"] = (0,) * len(counters), (1,) * len(counters)
+    if parser.accept("in"):
+        counts = [0, mixed_list(parser, "staticUpperBound", "()"), 0]
+    else:
+        counts = []
+        for keyword, key in ("=", "LowerBound"), ("to", "UpperBound"), ("step", "Step"):
+            parser.expect(keyword)
+            counts.append(mixed_list(parser, f"static{key}", "()"))
+    shared = carried_values(parser, "shared_outs")
+    attrs["operandSegmentSizes"] = (*counts, len(shared))
+    parser.region([*(Argument(slot, INDEX) for slot in counters), *shared])
+    parser.attr_dict()
+
+
+@syntax("scf.forall.in_parallel")
+def _in_parallel(parser: OpParser) -> None:
+    parser.region()
+    parser.attr_dict()
+    parser.form.results = ()
 
 
 @syntax("scf.reduce")

@@ -5,6 +5,7 @@ from kernvet.engine.readers.mlir.dialects.builtin_types import INDEX
 from kernvet.engine.readers.mlir.dialects.formats import (
     apply_signature,
     dimensions_and_symbols,
+    operands_and_flags,
     regular,
 )
 from kernvet.engine.readers.mlir.dialects.func import leading_keywords, optional_body, signature
@@ -90,10 +91,15 @@ def _sizes(parser: OpParser, keyword: str) -> list[int]:
 @syntax("gpu.thread_id", "gpu.block_id", "gpu.global_id", "gpu.block_dim", "gpu.grid_dim")
 def _id(parser: OpParser) -> None:
     parser.form.attrs["dimension"] = Tagged("#gpu", f"dim {parser.word()}")
+    _bounded_index(parser)
+
+
+@syntax("gpu.lane_id", "gpu.num_subgroups", "gpu.subgroup_id", "gpu.subgroup_size")
+def _bounded_index(parser: OpParser) -> None:
     if parser.accept("upper_bound"):
         parser.form.attrs["upper_bound"] = parser.integer()
     parser.attr_dict()
-    parser.form.results = (INDEX,)
+    parser.form.results = (parser.type() if parser.accept(":") else INDEX,)
 
 
 @syntax("gpu.barrier")
@@ -131,14 +137,61 @@ def _memory(parser: OpParser) -> None:
 
 @syntax("gpu.all_reduce")
 def _all_reduce(parser: OpParser) -> None:
+    _reduction(parser)
+    parser.region()
+    parser.attr_dict()
+    apply_signature(parser, "0 -> 1")
+
+
+def _reduction(parser: OpParser) -> None:
     if not parser.at_value():
         parser.form.attrs["op"] = Tagged("#gpu", f"all_reduce_op {parser.word()}")
     parser.operand()
     if parser.accept("uniform"):
         parser.form.attrs["uniform"] = True
-    parser.region()
+
+
+@syntax("gpu.subgroup_reduce")
+def _subgroup_reduce(parser: OpParser) -> None:
+    attrs = parser.form.attrs
+
+    def setting() -> None:
+        key = parser.word()
+        parser.expect("=")
+        attrs[f"cluster_{key}"] = parser.integer()
+
+    _reduction(parser)
+    attrs["cluster_stride"] = 1
+    if parser.accept("cluster"):
+        parser.enclosed("()", setting)
     parser.attr_dict()
     apply_signature(parser, "0 -> 1")
+
+
+@syntax("gpu.shuffle")
+def _shuffle(parser: OpParser) -> None:
+    parser.form.attrs["mode"] = Tagged("#gpu", f"shuffle_mode {parser.word()}")
+    operands_and_flags(parser)
+    apply_signature(parser, "0 -> 0 b")
+
+
+@syntax("gpu.rotate")
+def _rotate(parser: OpParser) -> None:
+    parser.operand()
+    for key in "offset", "width":
+        parser.expect(",")
+        parser.form.attrs[key] = parser.integer()
+    parser.attr_dict()
+    apply_signature(parser, "0 -> 0 b")
+
+
+@syntax("gpu.subgroup_broadcast")
+def _subgroup_broadcast(parser: OpParser) -> None:
+    parser.operand()
+    parser.expect(",")
+    parser.form.attrs["broadcast_type"] = Tagged("#gpu", f"broadcast {parser.word()}")
+    operands_and_flags(parser)
+    apply_signature(parser, "0 -> 0")
 
 
 @syntax("gpu.printf")

@@ -1,27 +1,33 @@
 """The `vector` dialect."""
 
+from collections.abc import Mapping
+
 from kernvet.engine.ir.attributes import Tagged
+from kernvet.engine.ir.types import Type
 from kernvet.engine.readers.mlir.dialects.formats import (
     apply_signature,
     mixed_list,
     operands_and_flags,
     regular,
 )
+from kernvet.engine.readers.mlir.dialects.func import terminator
 from kernvet.engine.readers.mlir.dialects.unknown import trailing_types
 from kernvet.engine.readers.mlir.form import OpParser, syntax
 from kernvet.engine.readers.mlir.tokens import Unreadable
 
 regular("0 -> 1", "vector", "bitcast broadcast extract_strided_slice interleave load shape_cast")
+regular("0 -> 1", "vector", "type_cast")
 regular("0 -> 1 1", "vector", "deinterleave")
 regular("* -> 0", "vector", "fma")
 regular("-> 0", "vector", "create_mask from_elements splat step")
 regular("1 0 ->", "vector", "store")
 regular("0 1 -> 1", "vector", "insert_strided_slice")
-regular("0 -> 3", "vector", "maskedload")
+regular("0 -> 3", "vector", "expandload maskedload")
 regular("0 -> 4", "vector", "gather")
-regular("0 ->", "vector", "maskedstore scatter")
+regular("0 ->", "vector", "compressstore maskedstore scatter")
 
 _MOST_LANES = 4096
+_ADD = Tagged("#vector.kind", "add")
 
 
 @syntax("vector.extract", "vector.insert")
@@ -32,11 +38,77 @@ def _lane(parser: OpParser) -> None:
     apply_signature(parser, "1 -> 0" if len(operands) == 1 else "0 1 -> 1")
 
 
-@syntax("vector.reduction")
-def _reduction(parser: OpParser) -> None:
+def _kind(parser: OpParser) -> None:
     parser.form.attrs["kind"] = Tagged("#vector.kind", (parser.group() or "").strip())
+
+
+@syntax("vector.reduction", "vector.scan")
+def _reduction(parser: OpParser) -> None:
+    _kind(parser)
     operands_and_flags(parser)
+    apply_signature(parser, "0 1 -> 0 1" if parser.form.name == "vector.scan" else "0 1 -> 1")
+
+
+@syntax("vector.multi_reduction")
+def _multi_reduction(parser: OpParser) -> None:
+    _kind(parser)
+    parser.expect(",")
+    parser.separated(parser.operand)
+    parser.attr_dict()
+    mixed_list(parser, "reduction_dims")
     apply_signature(parser, "0 1 -> 1")
+
+
+@syntax("vector.contract")
+def _contract(parser: OpParser) -> None:
+    traits = parser.attribute()
+    if not isinstance(traits, Mapping) or not isinstance(
+        loops := traits.get("iterator_types"), tuple
+    ):
+        raise Unreadable("expected indexing maps and iterator types")
+    tagged = [Tagged("#vector.iterator_type", x) if isinstance(x, str) else x for x in loops]
+    parser.form.attrs.update({"kind": _ADD, **traits, "iterator_types": tuple(tagged)})
+    operands_and_flags(parser)
+    apply_signature(parser, "0 1 2 -> 2")
+
+
+@syntax("vector.outerproduct")
+def _outer_product(parser: OpParser) -> None:
+    form = parser.form
+    form.attrs["kind"] = _ADD
+    operands_and_flags(parser)
+    parser.state_types(form.operands[:2], types := trailing_types(parser))
+    if types[0].kind != "vector" or not types[0].element:
+        raise Unreadable(f"{types[0].spelling} is not a vector")
+    extents = [*_extents(types[0]), *_extents(types[-1]), types[0].element.spelling]
+    form.results = (parser.context.type(f"vector<{'x'.join(extents)}>"),)
+
+
+def _extents(type_: Type) -> list[str]:
+    """As written, since a scalable one has brackets."""
+    return type_.spelling.removeprefix("vector<").split("x")[: len(type_.shape or ())]
+
+
+@syntax("vector.transpose")
+def _transpose(parser: OpParser) -> None:
+    parser.operand()
+    parser.expect(",")
+    mixed_list(parser, "permutation")
+    parser.attr_dict()
+    apply_signature(parser, "0 -> 1")
+
+
+@syntax("vector.mask")
+def _mask(parser: OpParser) -> None:
+    mask, *_ = parser.separated(parser.operand)
+    parser.region()
+    parser.attr_dict()
+    parser.expect(":")
+    parser.form.operand_types[mask] = parser.type()
+    parser.form.results = tuple(parser.result_types()) if parser.accept("->") else ()
+
+
+syntax("vector.yield")(terminator)
 
 
 @syntax("vector.constant_mask")
