@@ -71,3 +71,8 @@ def test_imex_programs_match_their_check_lines(options, opencl):
             assert "lacks cl_khr_fp16" in cli("run", path, *options).stderr
         else:
             assert_matches_check_lines(path, *options)
+
+
+def test_imex_integration_programs_match_their_check_lines(opencl):
+    for path in corpus("*.mlir", "imex/Integration/Dialect/Gpu"):
+        assert_matches_check_lines(path)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isfinite, prod
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any, Final, TypeAlias
 
 import numpy as np
 
@@ -12,11 +12,17 @@ from kernvet.engine.errors import KernvetError
 from kernvet.engine.ir.interface import KernelInterface, Parameter
 from kernvet.engine.ir.types import Type
 from kernvet.engine.runtime.code import Local
-from kernvet.engine.runtime.dtypes import Array, DType, Mismatch, dtype_of, is_signless
+from kernvet.engine.runtime.dtypes import Array, DType, Mismatch, dtype_of, is_signless, narrowed
+from kernvet.engine.runtime.foreign import as_numpy
 from kernvet.engine.runtime.layouts import Layout, fits_shape, layout_for, row_major
 from kernvet.engine.runtime.records import arranged
 
-Argument: TypeAlias = Array | np.generic | int | float | Local | Sequence[Any]
+Argument: TypeAlias = Any
+"""A number, a sequence, a `Local`, or an array with DLPack or the buffer protocol."""
+
+_USER_DEFINED: Final = 2
+"""The `isbuiltin` of the dtypes of ml_dtypes."""
+_STORED_AS: Final[dict[tuple[str, int | None], str]] = {("int4", 4): "int8", ("uint4", 4): "uint8"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +33,8 @@ class Memory:
     element: DType
     content: Array | None
     """`None` for local memory."""
+    bits: int | None = None
+    """Of its numbers."""
 
     @property
     def size(self) -> int:
@@ -38,6 +46,12 @@ class Memory:
         view = self.layout.view(storage, self.element)
         return view[..., :3] if view.shape != self.content.shape else view
 
+    def unpacked(self, storage: Array) -> Array:
+        """The buffer's bytes, as an array like the caller's."""
+        assert self.content is not None
+        array = narrowed(self.view(storage), self.bits)
+        return array.astype(self.content.dtype, order="C", copy=False)
+
 
 def checked(kernel: KernelInterface, args: Sequence[Argument]) -> list[Memory | bytes]:
     if len(args) != len(kernel.params):
@@ -47,7 +61,7 @@ def checked(kernel: KernelInterface, args: Sequence[Argument]) -> list[Memory | 
     values = []
     for index, (param, arg) in enumerate(zip(kernel.params, args, strict=True)):
         try:
-            values.append(_checked(param, arg))
+            values.append(_checked(param, as_numpy(arg)))
         except Mismatch as error:
             raise KernvetError(
                 f"{argument_name(kernel, index)} must be {param.type.spelling}, but {error}"
@@ -100,22 +114,37 @@ def _memref(memref: Type, array: Array) -> Memory:
     if not memref.element or memref.shape is None:
         raise Mismatch("an unranked memref cannot be passed")
     element = dtype_of(memref.element)
-    _check_numbers(array.dtype, element.base, is_signless(memref))
+    array, bits = _retyped(array, element.base), (memref.element.element or memref.element).bits
+    stored = np.dtype(_STORED_AS.get((array.dtype.name, bits), array.dtype))
+    _check_numbers(stored, element.base, is_signless(memref))
+    _check_width(array, bits)
     rank = len(memref.shape)
     sizes, lanes = array.shape[:rank], array.shape[rank:]
     if not fits_shape(memref, sizes) or lanes != ((memref.element.count,) if element.shape else ()):
         raise Mismatch(f"its shape is {array.shape}")
-    memory = Memory(layout_for(memref, sizes), np.dtype((array.dtype, element.shape)), array)
+    memory = Memory(layout_for(memref, sizes), np.dtype((stored, element.shape)), array, bits)
     if memref.layout and _overlaps(memory):
         raise Mismatch("the layout puts different values of it in one place")
     return memory
+
+
+def _retyped(array: Array, wanted: DType) -> Array:
+    """A `.npy` file keeps only the size of a type that is not NumPy's own."""
+    is_raw = array.dtype == np.dtype((np.void, wanted.itemsize))
+    return array.view(wanted) if is_raw and wanted.isbuiltin == _USER_DEFINED else array
+
+
+def _check_width(array: Array, bits: int | None) -> None:
+    held = narrowed(array, bits)
+    if held is not array and (lost := array[held != array]).size:
+        raise Mismatch(f"{lost[0]} does not fit in {bits} bits")
 
 
 def _overlaps(memory: Memory) -> bool:
     assert memory.content is not None
     view = memory.view(np.empty(memory.size, np.uint8))
     view[...] = memory.content
-    return view.tobytes() != memory.content.tobytes()
+    return view.tobytes() != memory.content.astype(view.dtype).tobytes()
 
 
 def _pointee(pointer: Type, array: Array) -> Memory:
@@ -125,6 +154,8 @@ def _pointee(pointer: Type, array: Array) -> Memory:
         wanted = dtype_of(pointee)
         if wanted.base.names or element.names:
             element = _record_for(element, wanted)
+            if element == np.uint8 and 0 < array.nbytes < wanted.itemsize:
+                raise Mismatch(f"its {array.nbytes} bytes make no whole {pointee.spelling}")
         else:
             _check_numbers(element, wanted.base, is_signless(pointee))
         if pointee.kind == "vector" and pointee.count == 3 and sizes[-1:] == (3,):
@@ -144,8 +175,8 @@ def _is_untyped(pointee: Type) -> bool:
 
 
 def _check_numbers(given: DType, wanted: DType, signless: bool) -> None:
-    kinds = "iu" if signless and wanted.kind in "iu" else wanted.kind
-    if given.kind not in kinds or given.itemsize != wanted.itemsize:
+    are_integers = {given.kind, wanted.kind} <= {"i", "u"} and given.itemsize == wanted.itemsize
+    if given != wanted and not (signless and are_integers):
         raise Mismatch(f"its dtype is {given}, not {wanted}")
 
 
@@ -164,11 +195,13 @@ def value_bytes(type_: Type, arg: Argument) -> bytes:
         record = np.asarray(arg, arg.dtype.newbyteorder("="))
         return record.astype(arranged(record.dtype, dtype)).tobytes()
     value = arg.tolist() if isinstance(arg, np.ndarray | np.generic) else arg
-    if not (dtype.shape or dtype.names):
+    if type_.kind == "complex" and isinstance(value, int | float | complex):
+        value = value.real, value.imag
+    if not (dtype.shape or dtype.names or type_.kind == "complex"):
         if isinstance(value, list | tuple):
             raise Mismatch(f"it is {_shown(arg)}")
-        return _number(dtype, value, is_signless(type_))
-    if type_.kind == "vector" or dtype.shape:
+        return _number(type_, value)
+    if not dtype.names:
         assert type_.element
         parts = [(type_.element, i * type_.element.size) for i in range(type_.count or 2)]
     else:
@@ -178,12 +211,13 @@ def value_bytes(type_: Type, arg: Argument) -> bytes:
         raise Mismatch(f"it is {_shown(arg)}, not {len(parts)} values")
     data = bytearray(dtype.itemsize)
     for (part, offset), item in zip(parts, values, strict=True):
-        data[offset : offset + part.size] = value_bytes(part, item)
+        data[offset : offset + part.size] = value_bytes(part, as_numpy(item))
     return bytes(data)
 
 
-def _number(dtype: DType, value: object, signless: bool) -> bytes:
-    if dtype.kind == "f" and isinstance(value, int | float):
+def _number(type_: Type, value: object) -> bytes:
+    dtype, signless = dtype_of(type_), is_signless(type_)
+    if type_.kind == "float" and isinstance(value, int | float):
         try:
             with np.errstate(over="ignore"):
                 number = np.array(float(value), dtype)
@@ -194,7 +228,7 @@ def _number(dtype: DType, value: object, signless: bool) -> bytes:
         return number.tobytes()
     if not isinstance(value, int):
         raise Mismatch(f"it is {_shown(value)}")
-    bits = 8 * dtype.itemsize
+    bits = type_.bits or 8 * dtype.itemsize
     least = -(2 ** (bits - 1)) if dtype.kind == "i" else 0
     bound = 2 if dtype.kind == "b" else 2**bits + (0 if signless else least)
     if not least <= value < bound:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from kernvet.engine.ir.interface import KernelInterface
+    from kernvet.engine.ir.program import Function
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +23,8 @@ class KernelCode:
     interface: "KernelInterface"
     program: bytes | SourceText
     """Bytes are SPIR-V."""
+    function: "Function | None" = None
+    """The `gpu.func` that it was lowered from."""
 
 
 @dataclass(frozen=True, slots=True)

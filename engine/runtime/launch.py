@@ -1,4 +1,4 @@
-"""Launches a kernel on NumPy arrays, which it never changes."""
+"""Launches a kernel on arrays, which it never changes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from kernvet.engine.runtime.building import Route
 from kernvet.engine.runtime.code import KernelCode, Local
 from kernvet.engine.runtime.devices import choose_device
 from kernvet.engine.runtime.dtypes import Array
+from kernvet.engine.runtime.host.dry_run import check_bounds
+from kernvet.engine.runtime.output import watching, write_as_driver
 from kernvet.engine.runtime.queue import Buffer, Passed, Queue
 
 
@@ -34,8 +36,9 @@ class Kernel:
 
     def __init__(self, code: KernelCode, device: str | None = None) -> None:
         self.interface, self.device = code.interface, choose_device(device)
-        self._queue = Queue(self.device)
+        self._code, self._queue = code, Queue(self.device)
         self._built = self._queue.build(code)
+        self._watched = watching(code, write_as_driver)
         self.route = self._built.route
 
     def __call__(
@@ -53,9 +56,11 @@ class Kernel:
         memories = {i: value for i, value in enumerate(values) if isinstance(value, Memory)}
         passed = [self._passed(index, value) for index, value in enumerate(values)]
         layouts = {index: memory.layout for index, memory in memories.items()}
-        seconds = self._queue.launch(
-            self._built, passed, layouts, _sizes(grid), _sizes(block), shared_memory
-        )
+        check_bounds(self._code, passed, layouts)
+        with self._watched():
+            seconds = self._queue.launch(
+                self._built, passed, layouts, _sizes(grid), _sizes(block), shared_memory
+            )
         arrays = {
             index: self._result(memory, buffer)
             for index, memory in memories.items()
@@ -75,9 +80,8 @@ class Kernel:
         return buffer
 
     def _result(self, memory: Memory, buffer: Buffer) -> Array:
-        assert memory.content is not None
         self._queue.download(buffer, storage := np.empty(memory.size, np.uint8))
-        return memory.view(storage).astype(memory.content.dtype, order="C", copy=False)
+        return memory.unpacked(storage)
 
 
 def _sizes(sizes: int | Sequence[int]) -> Sequence[int]:

@@ -1,14 +1,18 @@
 """Runs the host function of an MLIR program, and launches its kernels on a device."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.ir.program import Function, Op, Unit
+from kernvet.engine.runtime.arguments import Argument
 from kernvet.engine.runtime.code import KernelCode
+from kernvet.engine.runtime.dtypes import Array
 from kernvet.engine.runtime.host import dialects
+from kernvet.engine.runtime.host.entry import Arguments, result_text, result_value
 from kernvet.engine.runtime.host.interpreter import Interpreter
 from kernvet.engine.runtime.host.machine import Fault, KernelTime, Machine
 
@@ -22,6 +26,10 @@ class Finished:
     device: str | None
     """`None` if the program has no launch."""
     kernels: list[KernelTime]
+    results: list[Any]
+    """What the host function returned: numbers, and arrays for memrefs and vectors."""
+    arrays: dict[int, Array]
+    """Each array argument as the program left it, by index. Those given are not changed."""
 
     def summary(self) -> str:
         return "\n".join(
@@ -36,6 +44,7 @@ def run_function(
     path: str,
     unit: Unit,
     entry: Function,
+    args: Sequence[Argument],
     code_for: Callable[[Op], KernelCode],
     device: str | None = None,
     write: Callable[[str], object] | None = None,
@@ -45,12 +54,14 @@ def run_function(
     machine = Machine(code_for, device, write or printed.append)
     try:
         with np.errstate(all="ignore"):
-            for value in Interpreter(unit, machine).program(entry)():
-                # As mlir-runner prints a result.
-                machine.write(f"{value}\n" if isinstance(value, int) else f"{value:e}\n")
+            given = Arguments(entry, args)
+            values = Interpreter(unit, machine).program(entry)(*given.values)
+            results = list(map(result_value, values, entry.results))
+            for text in map(result_text, values, entry.results):
+                machine.write(f"{text}\n")
     except Fault as fault:
         place, name = (fault.op.place, fault.op.name) if fault.op else (entry.place, entry.op)
         raise KernvetError(
             f"{path}:{place.line}:{place.column}: cannot run '{name}': {fault}"
         ) from None
-    return Finished("".join(printed), machine.device_name, machine.times)
+    return Finished("".join(printed), machine.device_name, machine.times, results, given.arrays())

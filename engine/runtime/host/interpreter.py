@@ -1,22 +1,24 @@
-"""Prepares each op once, as a Python function, by a table that the dialects fill.
-
-An integer is a Python `int` in the signed range of its type, so `true` is -1. A float is a NumPy
-scalar of its type.
-"""
+"""Prepares each op once, as a Python function, by a table that the dialects fill."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from operator import itemgetter
 from typing import Any, Final, TypeAlias
+
+import numpy as np
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.ir.attributes import Symbol
+from kernvet.engine.ir.decoding import Malformed
 from kernvet.engine.ir.identity import type_id
 from kernvet.engine.ir.program import Block, Function, Op, Region, Unit
 from kernvet.engine.ir.types import UNKNOWN_TYPE, Type
 from kernvet.engine.runtime.dtypes import Mismatch
 from kernvet.engine.runtime.host.machine import Fault, Machine
 from kernvet.engine.runtime.host.memory import MemRef
+from kernvet.engine.runtime.host.values import lane_type, lanes_of, shape_of, vector_of
 
 Frame: TypeAlias = dict[str, Any]
 Values: TypeAlias = Sequence[Any]
@@ -25,13 +27,15 @@ Step: TypeAlias = Callable[[Frame], Any]
 Prepare: TypeAlias = Callable[["Interpreter", Op], Step]
 Compute: TypeAlias = Callable[..., Any]
 """From an op's operands to its result, or to a sequence if it has several."""
+Choose: TypeAlias = Callable[[Op], Compute]
 Runner: TypeAlias = Callable[[Frame, Values], Values]
 
 OPS: dict[str, Prepare] = {}
+COMPUTATIONS: dict[str, Choose] = {}
 TERMINATORS: set[str] = set()
 
 _FAILURES: Final = (Fault, Mismatch, KernvetError, MemoryError)
-_MALFORMED: Final = (TypeError, ValueError, LookupError, AttributeError, OverflowError)
+MALFORMED: Final = (TypeError, ValueError, LookupError, AttributeError, OverflowError)
 """The reader is no verifier, so an op may lack an operand or attribute, or have a wrong one."""
 
 
@@ -44,21 +48,49 @@ def interprets(*names: str, is_terminator: bool = False) -> Callable[[Prepare], 
     return register
 
 
-Choose: TypeAlias = Callable[["Interpreter", Op], Compute]
-
-
 def computes(*names: str) -> Callable[[Choose], Choose]:
-    """Register ops that need nothing of the frame but their operands."""
+    """Register ops that need nothing but their operands."""
 
     def register(choose: Choose) -> Choose:
-        interprets(*names)(lambda interpreter, op: _applying(choose(interpreter, op), op))
+        COMPUTATIONS.update(dict.fromkeys(names, choose))
+        interprets(*names)(lambda _, op: applying(choose(op), op))
         return choose
 
     return register
 
 
-def _applying(compute: Compute, op: Op) -> Step:
+def elementwise(*names: str) -> Callable[[Choose], Choose]:
+    """Register ops on scalars, which also take vectors lane by lane."""
+
+    def register(choose: Choose) -> Choose:
+        computes(*names)(partial(_lane_by_lane, choose))
+        return choose
+
+    return register
+
+
+def _lane_by_lane(choose: Choose, op: Op) -> Compute:
+    if op.result_types[0].kind != "vector":
+        return choose(op)
+    operands, results = (tuple(map(lane_type, ts)) for ts in (op.operand_types, op.result_types))
+    scalar = choose(replace(op, operand_types=operands, result_types=results))
+    shape = shape_of(op.result_types[0])
+
+    def compute(*values: Any) -> Any:
+        lanes = map(scalar, *(np.broadcast_to(lanes_of(value), shape).flat for value in values))
+        if len(results) == 1:
+            return vector_of(lanes, shape)
+        return [vector_of(part, shape) for part in zip(*lanes, strict=True)]
+
+    return compute
+
+
+def applying(compute: Compute, op: Op) -> Step:
     names, results = op.operands, op.results
+    if len(results) == 1 and len(names) > 1:
+        # Most of a long loop is such ops.
+        [result], operands = results, itemgetter(*names)
+        return lambda frame: frame.__setitem__(result, compute(*operands(frame)))
 
     def step(frame: Frame) -> None:
         value = compute(*map(frame.__getitem__, names))
@@ -72,18 +104,6 @@ def _applying(compute: Compute, op: Op) -> Step:
 
 def define(frame: Frame, op: Op, values: Values) -> None:
     frame.update(zip(op.results, values, strict=bool(op.results)))
-
-
-def integers(op: Op, name: str) -> tuple[int, ...]:
-    value = op.attrs[name]
-    if not isinstance(value, tuple) or not all(isinstance(item, int) for item in value):
-        raise Fault(f"its {name} is not a list of integers")
-    return tuple(item for item in value if isinstance(item, int))
-
-
-def segments(items: Sequence[Any], sizes: Sequence[int]) -> list[Sequence[Any]]:
-    rest = iter(items)
-    return [[item for _, item in zip(range(size), rest, strict=False)] for size in sizes]
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,7 +178,7 @@ class Interpreter:
                 for op, step in block.steps:
                     try:
                         outcome = step(frame)
-                    except (*_FAILURES, *_MALFORMED) as error:
+                    except (*_FAILURES, *MALFORMED) as error:
                         raise _fault(error, op) from None
                 label, values = outcome or (None, ())
                 if label is None:
@@ -183,7 +203,7 @@ class Interpreter:
         if op.name in TERMINATORS and not is_last:
             raise Fault("it must be the last op of its block")
         for type_ in op.result_types:
-            if type_.kind in ("vector", "tensor", "complex"):
+            if type_.kind == "tensor":
                 raise Fault(f"the host does not support the type {type_.spelling}")
         for name, stated in zip(op.operands, op.operand_types, strict=True):
             if name not in self._types:
@@ -197,7 +217,7 @@ class Interpreter:
 def _blamed_on(op: Op) -> Iterator[None]:
     try:
         yield
-    except (*_FAILURES, *_MALFORMED, RecursionError) as error:
+    except (*_FAILURES, *MALFORMED, RecursionError) as error:
         raise _fault(error, op) from None
 
 
@@ -208,7 +228,7 @@ def _fault(error: Exception, op: Op) -> Fault:
         fault = Fault("regions nest too deeply")
     elif isinstance(error, MemoryError):
         fault = Fault("the host is out of memory")
-    elif isinstance(error, _MALFORMED):
+    elif isinstance(error, MALFORMED) and not isinstance(error, Malformed):
         fault = Fault(f"the op is malformed ({error})")
     else:
         fault = Fault(str(error))

@@ -1,25 +1,25 @@
-"""The functions that a program may declare and call. They print as MLIR's runner utilities do."""
+"""The functions that a program may declare and call: those of MLIR's runner libraries, and IMEX's.
 
-import math
+They print as the originals do.
+"""
+
 import re
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Final
 
 import numpy as np
 
 from kernvet.engine.runtime.dtypes import Array
+from kernvet.engine.runtime.host.machine import Fault, Machine
 from kernvet.engine.runtime.host.memory import MemRef
+from kernvet.engine.runtime.host.values import number_text
 
-_ELEMENT: Final = "(?:F16|F32|F64|I8|I16|I32|I64|Ind)"
+_FLOAT: Final = "(?:BF16|F16|F32)"
+_ELEMENT: Final = "(?:BF16|F16|F32|F64|C32|C64|I8|I16|I32|I64|Ind)"
 _RELATIVE_ERROR, _ABSOLUTE_ERROR = 1e-3, 1e-4
 """Those that IMEX, where `printAllclose` comes from, allows."""
-
-
-def number_text(value: Any) -> str:
-    if isinstance(value, int):
-        return str(value)
-    return "-nan" if math.isnan(value) and math.copysign(1, value) < 0 else f"{value:g}"
 
 
 def _description(memref: MemRef) -> str:
@@ -30,12 +30,12 @@ def _description(memref: MemRef) -> str:
     )
 
 
-def _contents(memref: MemRef, name: str) -> str:
+def memref_text(memref: MemRef, printer: str = "") -> str:
     array = np.atleast_1d(memref.read())
-    if name.endswith("I8"):
+    if printer.endswith("I8"):
         # C++ streams take bytes for characters.
         return _rows(array.view(np.uint8), chr)
-    return _rows(array.view(np.uint64) if name.endswith("Ind") else array, number_text)
+    return _rows(array.view(np.uint64) if printer.endswith("Ind") else array, number_text)
 
 
 def _rows(array: Array, text: Callable[[Any], str], depth: int = 1) -> str:
@@ -45,24 +45,62 @@ def _rows(array: Array, text: Callable[[Any], str], depth: int = 1) -> str:
     return f"[{separator.join(_rows(row, text, depth + 1) for row in array)}]"
 
 
+def _numbers(memref: MemRef) -> Array:
+    return memref.read().astype(float).ravel()
+
+
 def _is_close(actual: MemRef, expected: MemRef) -> bool:
     """Unlike in IMEX, a NaN is not close to a number, nor a memref to a longer one."""
-    ours, theirs = actual.read().ravel(), expected.read().ravel()
+    ours, theirs = _numbers(actual), _numbers(expected)
     return ours.size == theirs.size and np.allclose(
-        ours.astype(float), theirs, _RELATIVE_ERROR, _ABSOLUTE_ERROR, equal_nan=True
+        ours, theirs, _RELATIVE_ERROR, _ABSOLUTE_ERROR, equal_nan=True
     )
+
+
+def _greatest_errors(first: MemRef, second: MemRef) -> str:
+    ours, theirs = _numbers(first), _numbers(second)
+    if ours.size != theirs.size or not ours.size:
+        raise Fault(f"it compares {ours.size} numbers with {theirs.size}")
+    absolute = np.where(ours == theirs, 0, abs(ours - theirs))
+    relative = np.where(absolute, absolute / np.maximum(abs(ours), abs(theirs)), 0)
+    lines = []
+    for kind, errors in ("absolute", absolute), ("relative", relative):
+        at = errors.argmax()
+        i, j = (ours[at], theirs[at]) if errors[at] else (np.inf, np.inf)
+        lines.append(f"Max {kind} error {errors[at]:g} at idx={at} (i={i:g}, j={j:g})\n")
+    return "".join(lines)
+
+
+def _fill(memref: MemRef, value: Any) -> None:
+    memref.write()[...] = value
+
+
+def _fill_randomly(machine: Machine, memref: MemRef, low: Any, high: Any, whole: int) -> None:
+    numbers = low + (high - low) * machine.random.random(memref.layout.sizes)
+    _fill(memref, numbers.astype(int) if whole else numbers)
+
+
+def _multiply_add(rounded: type, left: MemRef, right: MemRef, total: MemRef) -> None:
+    a, b, c = (memref.read().astype(np.float32) for memref in (left, right, total))
+    if (a.ndim, b.ndim) != (2, 2) or (*c.shape, len(b)) != (len(a), b.shape[1], a.shape[1]):
+        raise Fault(f"it adds the product of {a.shape} and {b.shape} to {c.shape}")
+    # One term at a time, to round as IMEX does.
+    for column, row in zip(a.T, b, strict=True):
+        c += np.outer(column, row)
+    _fill(total, c.astype(rounded))
 
 
 _PRINTERS: Final[dict[str, Callable[..., str]]] = {
     f"printMemref{_ELEMENT}": lambda name, m: (
-        f"Unranked {_description(m)} data = \n{_contents(m, name)}\n"
+        f"Unranked {_description(m)} data = \n{memref_text(m, name)}\n"
     ),
     rf"printMemref\dd{_ELEMENT}": lambda name, m: (
-        f"{_description(m)} data = \n{_contents(m, name)}\n"
+        f"{_description(m)} data = \n{memref_text(m, name)}\n"
     ),
     f"printMemrefShape{_ELEMENT}": lambda _, m: f"Unranked {_description(m)}\n",
-    "printAllclose(?:F16|F32)": lambda _, a, b: f"[ALLCLOSE: {str(_is_close(a, b)).upper()}]\n",
-    "print(?:F16|F32|F64|I64)": lambda _, value: number_text(value),
+    f"printAllclose{_FLOAT}": lambda _, a, b: f"[ALLCLOSE: {str(_is_close(a, b)).upper()}]\n",
+    f"printMaxError{_FLOAT}": lambda _, a, b: _greatest_errors(a, b),
+    f"print(?:{_FLOAT}|F64|I64)": lambda _, value: number_text(value),
     "printU64": lambda _, value: str(value % 2**64),
     "printOpen": lambda _: "( ",
     "printClose": lambda _: " )",
@@ -70,14 +108,22 @@ _PRINTERS: Final[dict[str, Callable[..., str]]] = {
     "printNewline": lambda _: "\n",
 }
 _OTHERS: Final[dict[str, Callable[..., Any]]] = {
-    "allclose(?:F16|F32)": lambda a, b: -_is_close(a, b),
+    f"allclose{_FLOAT}": lambda a, b: -_is_close(a, b),
     "rtclock": lambda: np.float64(time.time()),
-    "fillResource1D(?:F16|F32)": lambda memref, value: memref.write().fill(value),
+    "nanoTime": time.time_ns,
+    rf"fillResource\dD(?:{_FLOAT}|Float|Int|Int8)|fillI32Buffer|fillF32Buffer\dD": _fill,
+    # The host and the device already see the same memory.
+    "mgpuMemGetDeviceMemRef1d(?:Float|Int32)": lambda memref: memref,
+    "gemm(?:F16F16|BF16BF16)F32": partial(_multiply_add, np.float32),
+    "gemmF16F16F16": partial(_multiply_add, np.float16),
 }
 
 
-def library_function(name: str, write: Callable[[str], object]) -> Callable[..., Any] | None:
+def library_function(name: str, machine: Machine) -> Callable[..., Any] | None:
+    name = name.removeprefix("_mlir_ciface_")
+    if re.fullmatch(f"fillResource1DRandom{_FLOAT}", name):
+        return partial(_fill_randomly, machine)
     for pattern, printer in _PRINTERS.items():
         if re.fullmatch(pattern, name):
-            return lambda *args, printer=printer: write(printer(name, *args))
+            return lambda *args, printer=printer: machine.write(printer(name, *args))
     return next((f for pattern, f in _OTHERS.items() if re.fullmatch(pattern, name)), None)

@@ -1,14 +1,19 @@
 """What a running program has outside itself: the device, and somewhere to print."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
 
 from kernvet.engine.ir.attributes import Symbol
 from kernvet.engine.ir.program import Op
 from kernvet.engine.runtime.building import Built, Route
 from kernvet.engine.runtime.code import KernelCode
 from kernvet.engine.runtime.devices import choose_device
+from kernvet.engine.runtime.output import watching
 from kernvet.engine.runtime.queue import Queue
 from kernvet.engine.spirv.binary import decode
 
@@ -28,6 +33,13 @@ class KernelTime:
     """Of all its launches."""
 
 
+class Loaded(NamedTuple):
+    code: KernelCode
+    built: Built
+    time: KernelTime
+    watched: Callable[[], AbstractContextManager[None]]
+
+
 class Machine:
     def __init__(
         self,
@@ -36,12 +48,17 @@ class Machine:
         write: Callable[[str], object],
     ) -> None:
         self._code_for, self._wanted_device, self.write = code_for, device, write
-        self._kernels: dict[object, tuple[Built, KernelTime]] = {}
+        self._kernels: dict[object, Loaded] = {}
         self._holders_of_variables: set[object] = set()
 
     @cached_property
     def queue(self) -> Queue:
         return Queue(choose_device(self._wanted_device))
+
+    @cached_property
+    def random(self) -> "np.random.Generator":
+        """Seeded, so that a run can be repeated."""
+        return np.random.default_rng(0)
 
     @property
     def device_name(self) -> str | None:
@@ -49,9 +66,9 @@ class Machine:
 
     @property
     def times(self) -> list[KernelTime]:
-        return [time for _, time in self._kernels.values()]
+        return [kernel.time for kernel in self._kernels.values()]
 
-    def kernel(self, launch: Op) -> tuple[Built, KernelTime]:
+    def kernel(self, launch: Op) -> Loaded:
         reference = launch.attrs["kernel"]
         if (key := (launch.module, reference)) not in self._kernels:
             code = self._code_for(launch)
@@ -63,7 +80,8 @@ class Machine:
                     )
                 self._holders_of_variables.add(holder)
             built = self.queue.build(code)
-            self._kernels[key] = built, KernelTime(str(reference), built.route)
+            time = KernelTime(str(reference), built.route)
+            self._kernels[key] = Loaded(code, built, time, watching(code, self.write))
         return self._kernels[key]
 
 

@@ -15,6 +15,10 @@ from kernvet.engine.runtime.layouts import Layout
 from kernvet.engine.runtime.queue import Buffer, Queue
 
 
+class OutOfBounds(Fault):
+    """A memref does not have the elements that an op expects of it."""
+
+
 class Allocation:
     def __init__(self, size: int) -> None:
         try:
@@ -66,11 +70,15 @@ class MemRef:
     def __post_init__(self) -> None:
         if any(size < 0 for size in self.layout.sizes):
             raise Fault(f"a size is negative: {list(self.layout.sizes)}")
-        storage, span = self.allocation.storage, self.layout.span
-        end = self.start + span.stop * self.element.itemsize
-        if self.start < 0 or span.start < 0 or end > storage.size:
-            raise Fault(f"the view reaches outside its allocation of {storage.size} bytes")
+        storage = self.allocation.storage
+        if self.start < 0 or self.layout.span.start < 0 or self.end > storage.size:
+            raise OutOfBounds(f"the view reaches outside its allocation of {storage.size} bytes")
         self._array = self.layout.view(storage[self.start :], self.element)
+
+    @property
+    def end(self) -> int:
+        """The byte of the allocation just past its last element."""
+        return self.start + self.layout.span.stop * self.element.itemsize
 
     def read(self) -> Array:
         self.allocation.to_host(is_write=False)
@@ -83,8 +91,10 @@ class MemRef:
     def checked(self, indices: tuple[int, ...]) -> tuple[int, ...]:
         for index, size in zip(indices, self.layout.sizes, strict=True):
             if not 0 <= index < size:
-                sizes = list(self.layout.sizes)
-                raise Fault(f"the index {list(indices)} is out of bounds for the sizes {sizes}")
+                raise OutOfBounds(
+                    f"the index {list(indices)} is out of bounds for the sizes "
+                    f"{list(self.layout.sizes)}"
+                )
         return indices
 
     def with_layout(self, layout: Layout) -> "MemRef":

@@ -3,11 +3,31 @@
 from kernvet.engine.runtime.host.dialects import (
     affine,
     arith,
+    complex,
     control_flow,
     func,
     gpu,
     math,
     memref,
+    printing,
+    reductions,
+    transfers,
+    vector,
+    views,
 )
 
-__all__ = ["affine", "arith", "control_flow", "func", "gpu", "math", "memref"]
+__all__ = [
+    "affine",
+    "arith",
+    "complex",
+    "control_flow",
+    "func",
+    "gpu",
+    "math",
+    "memref",
+    "printing",
+    "reductions",
+    "transfers",
+    "vector",
+    "views",
+]

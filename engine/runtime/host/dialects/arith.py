@@ -1,51 +1,24 @@
 """The `arith` and `index` dialects. What MLIR leaves undefined, such as x / 0, is a fault."""
 
 import operator
-from collections.abc import Callable
 from typing import Any, Final
 
 import numpy as np
 
-from kernvet.engine.ir.dense import scalar_bytes
-from kernvet.engine.ir.enumerations import FLOAT_PREDICATES, INTEGER_PREDICATES
+from kernvet.engine.ir.decoding import keyword
+from kernvet.engine.ir.dense import dense_bytes, scalar_bytes
+from kernvet.engine.ir.enumerations import FLOAT_PREDICATES, INTEGER_PREDICATES, ROUNDING_MODES
 from kernvet.engine.ir.program import Op
-from kernvet.engine.ir.types import Type
-from kernvet.engine.runtime.dtypes import dtype_of
-from kernvet.engine.runtime.host.interpreter import Compute, Interpreter, computes
+from kernvet.engine.runtime.host.interpreter import Compute, computes, elementwise
 from kernvet.engine.runtime.host.machine import Fault
-
-
-def wrapping(type_: Type) -> Callable[[Any], int]:
-    """From any integer to the type's signed range."""
-    half, mask = 1 << bits_of(type_) - 1, mask_of(type_)
-    return lambda value: (int(value) + half & mask) - half
-
-
-def bits_of(type_: Type) -> int:
-    if type_.kind not in ("int", "index", "bool") or not type_.bits:
-        raise Fault(f"{type_.spelling} is not an integer type")
-    return type_.bits
-
-
-def mask_of(type_: Type) -> int:
-    return (1 << bits_of(type_)) - 1
-
-
-def float_of(type_: Type) -> Callable[[Any], Any]:
-    if type_.kind != "float":
-        raise Fault(f"{type_.spelling} is not a floating-point type")
-    convert: Callable[[Any], Any] = dtype_of(type_).type
-    return convert
-
-
-def from_bytes(data: bytes, type_: Type) -> Any:
-    if type_.kind == "float":
-        return np.frombuffer(data, dtype_of(type_))[0]
-    return wrapping(type_)(int.from_bytes(data, "little"))
-
-
-def to_bytes(value: Any, type_: Type) -> bytes:
-    return bytes(value.tobytes()) if type_.kind == "float" else scalar_bytes(value, type_)
+from kernvet.engine.runtime.host.values import (
+    bits_of,
+    float_of,
+    from_bytes,
+    mask_of,
+    to_bytes,
+    wrapping,
+)
 
 
 def _quotient(a: int, b: int) -> int:
@@ -107,15 +80,28 @@ _FLOAT_OPS: Final[dict[str, Compute]] = {
 }
 
 
-@computes("arith.constant", "index.constant", "index.bool.constant")
-def _constant(_: Interpreter, op: Op) -> Compute:
+@computes("arith.constant", "complex.constant", "index.constant", "index.bool.constant")
+def _constant(op: Op) -> Compute:
     [type_] = op.result_types
-    value = from_bytes(scalar_bytes(op.attrs["value"], type_), type_)
+    decode = dense_bytes if type_.kind == "vector" else scalar_bytes
+    value = from_bytes(decode(op.attrs["value"], type_), type_)
     return lambda: value
 
 
-@computes(*_INTEGER_OPS)
-def _integer(_: Interpreter, op: Op) -> Compute:
+@computes("index.sizeof")
+def _index_bits(op: Op) -> Compute:
+    return lambda: bits_of(op.result_types[0])
+
+
+@computes("ub.poison")
+def _poison(op: Op) -> Compute:
+    [type_] = op.result_types
+    value = from_bytes(bytes(type_.size), type_)
+    return lambda: value
+
+
+@elementwise(*_INTEGER_OPS)
+def _integer(op: Op) -> Compute:
     name, type_ = _INTEGER_OPS[op.name], op.result_types[0]
     wrap, mask = wrapping(type_), -1 if name in _SIGNED or name == "shrsi" else mask_of(type_)
     formula = _shift(name, bits_of(type_)) if name in _SHIFTS else (_SIGNED | _UNSIGNED)[name]
@@ -135,67 +121,60 @@ def _shift(name: str, bits: int) -> Compute:
     return lambda value, places: move(value, places if 0 <= places < bits else bits)
 
 
-@computes("arith.addui_extended", "arith.mului_extended", "arith.mulsi_extended")
-def _extended(_: Interpreter, op: Op) -> Compute:
+@elementwise("arith.addui_extended", "arith.mului_extended", "arith.mulsi_extended")
+def _extended(op: Op) -> Compute:
     (low, high), bits = map(wrapping, op.result_types), bits_of(op.result_types[0])
     mask = -1 if op.name == "arith.mulsi_extended" else mask_of(op.result_types[0])
     combine = operator.add if op.name == "arith.addui_extended" else operator.mul
     return lambda a, b: (low(whole := combine(a & mask, b & mask)), high(whole >> bits))
 
 
-@computes(*_FLOAT_OPS)
-def _float(_: Interpreter, op: Op) -> Compute:
+@elementwise(*_FLOAT_OPS)
+def _float(op: Op) -> Compute:
     float_of(op.result_types[0])
     return _FLOAT_OPS[op.name]
 
 
-@computes("arith.cmpi", "index.cmp")
-def _compare_integers(_: Interpreter, op: Op) -> Compute:
-    predicate = _predicate(op, INTEGER_PREDICATES)
+@elementwise("arith.cmpi", "index.cmp")
+def _compare_integers(op: Op) -> Compute:
+    predicate = keyword(op, "pred" if op.name == "index.cmp" else "predicate", INTEGER_PREDICATES)
     mask = mask_of(op.operand_types[0]) if predicate[0] == "u" else -1
     holds = getattr(operator, predicate[-2:])
     return lambda a, b: -holds(a & mask, b & mask)
 
 
-@computes("arith.cmpf")
-def _compare_floats(_: Interpreter, op: Op) -> Compute:
-    predicate = _predicate(op, FLOAT_PREDICATES)
+@elementwise("arith.cmpf")
+def _compare_floats(op: Op) -> Compute:
+    predicate = keyword(op, "predicate", FLOAT_PREDICATES)
     if_unordered = predicate[0] == "u" or predicate == "true"
     holds = getattr(operator, predicate[1:], lambda _a, _b: predicate in ("ord", "true"))
     return lambda a, b: -int(if_unordered if a != a or b != b else holds(a, b))
 
 
-def _predicate(op: Op, names: list[str]) -> str:
-    value = op.attrs.get("predicate")
-    if isinstance(value, int):
-        return names[value]
-    return names[names.index(str(op.attrs["pred"]).removesuffix(">").split()[-1])]
-
-
-@computes("arith.select")
-def _select(_: Interpreter, _op: Op) -> Compute:
+@elementwise("arith.select")
+def _select(_op: Op) -> Compute:
     return lambda condition, first, second: first if condition else second
 
 
-@computes("arith.extsi", "arith.trunci", "arith.index_cast", "index.casts")
-def _signed_cast(_: Interpreter, op: Op) -> Compute:
+@elementwise("arith.extsi", "arith.trunci", "arith.index_cast", "index.casts")
+def _signed_cast(op: Op) -> Compute:
     return wrapping(op.result_types[0])
 
 
-@computes("arith.extui", "arith.index_castui", "index.castu")
-def _unsigned_cast(_: Interpreter, op: Op) -> Compute:
+@elementwise("arith.extui", "arith.index_castui", "index.castu")
+def _unsigned_cast(op: Op) -> Compute:
     wrap, mask = wrapping(op.result_types[0]), mask_of(op.operand_types[0])
     return lambda value: wrap(value & mask)
 
 
-@computes("arith.fptosi", "arith.fptoui")
-def _to_integer(_: Interpreter, op: Op) -> Compute:
+@elementwise("arith.fptosi", "arith.fptoui")
+def _to_integer(op: Op) -> Compute:
     wrap = wrapping(op.result_types[0])
     return lambda value: wrap(value) if np.isfinite(value) else 0
 
 
-@computes("arith.sitofp", "arith.uitofp")
-def _to_float(_: Interpreter, op: Op) -> Compute:
+@elementwise("arith.sitofp", "arith.uitofp")
+def _to_float(op: Op) -> Compute:
     convert, mask = float_of(op.result_types[0]), mask_of(op.operand_types[0])
     # By way of a Python float, a long integer would be rounded twice.
     if op.name == "arith.sitofp":
@@ -203,14 +182,15 @@ def _to_float(_: Interpreter, op: Op) -> Compute:
     return lambda value: convert(np.uint64(value & mask))
 
 
-@computes("arith.extf", "arith.truncf")
-def _resize_float(_: Interpreter, op: Op) -> Compute:
-    if op.attrs.get("roundingmode"):
+@elementwise("arith.extf", "arith.truncf")
+def _resize_float(op: Op) -> Compute:
+    if keyword(op, "roundingmode", ROUNDING_MODES, ROUNDING_MODES[0]) != ROUNDING_MODES[0]:
         raise Fault("the host rounds to the nearest only")
-    return float_of(op.result_types[0])
+    convert = float_of(op.result_types[0])
+    return lambda value: convert(float(value))
 
 
-@computes("arith.bitcast")
-def _bitcast(_: Interpreter, op: Op) -> Compute:
+@elementwise("arith.bitcast", "complex.bitcast")
+def _bitcast(op: Op) -> Compute:
     [source], [result] = op.operand_types, op.result_types
     return lambda value: from_bytes(to_bytes(value, source), result)

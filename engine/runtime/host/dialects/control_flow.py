@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from itertools import product
 
-from kernvet.engine.ir.attributes import Tagged
-from kernvet.engine.ir.dense import dense_elements
+from kernvet.engine.ir.decoding import integers, merged, segments, split
 from kernvet.engine.ir.program import Op
-from kernvet.engine.runtime.host.dialects.arith import from_bytes, mask_of, wrapping
+from kernvet.engine.runtime.host.batches import batched
 from kernvet.engine.runtime.host.interpreter import (
     Compute,
     Frame,
@@ -16,14 +15,13 @@ from kernvet.engine.runtime.host.interpreter import (
     Values,
     computes,
     define,
-    integers,
     interprets,
-    segments,
 )
 from kernvet.engine.runtime.host.machine import Fault
+from kernvet.engine.runtime.host.values import mask_of, wrapping
 
 _YIELDS = """func.return scf.yield scf.condition scf.reduce scf.reduce.return affine.yield
-    memref.alloca_scope.return"""
+    scf.forall.in_parallel memref.alloca_scope.return"""
 
 
 @interprets(*_YIELDS.split(), is_terminator=True)
@@ -47,27 +45,42 @@ def loop(frame: Frame, op: Op, body: Runner, counter: Iterable[int], carried: Va
 def _for(interpreter: Interpreter, op: Op) -> Step:
     body, type_ = interpreter.region(op.regions[0]), op.operand_types[0]
     wrap, mask = wrapping(type_), mask_of(type_) if op.attrs.get("unsignedCmp") else -1
+    at_once = batched(op)
 
     def step(frame: Frame) -> None:
         values = [frame[name] for name in op.operands]
         counter = counted(*(value & mask for value in values[:3]))
-        loop(frame, op, body, counter if mask < 0 else map(wrap, counter), values[3:])
+        if not at_once(frame, counter):
+            loop(frame, op, body, counter if mask < 0 else map(wrap, counter), values[3:])
 
     return step
 
 
 @interprets("scf.parallel")
 def _parallel(interpreter: Interpreter, op: Op) -> Step:
-    body, counts = interpreter.region(op.regions[0]), integers(op, "operandSegmentSizes")
-    last = op.regions[0][0].ops[-1:]
+    body, last = interpreter.region(op.regions[0]), op.regions[0][0].ops[-1:]
     reducers = [interpreter.region(r) for o in last if o.name == "scf.reduce" for r in o.regions]
 
     def step(frame: Frame) -> None:
-        *bounds, totals = segments([frame[name] for name in op.operands], counts)
+        *bounds, totals = segments(op, [frame[name] for name in op.operands], 4)
         for indices in product(*map(counted, *bounds)):
             rows = zip(reducers, totals, body(frame, indices), strict=True)
             totals = [reduce(frame, (total, part))[0] for reduce, total, part in rows]
         define(frame, op, totals)
+
+    return step
+
+
+@interprets("scf.forall")
+def _forall(interpreter: Interpreter, op: Op) -> Step:
+    body = interpreter.region(op.regions[0])
+    static = [integers(op, f"static{key}") for key in ("LowerBound", "UpperBound", "Step")]
+
+    def step(frame: Frame) -> None:
+        dynamic = segments(op, [frame[name] for name in op.operands], 4)
+        bounds = [merged(*row, int) for row in zip(static, dynamic[:3], strict=True)]
+        for indices in product(*map(counted, *bounds)):
+            body(frame, indices)
 
     return step
 
@@ -115,24 +128,23 @@ def _branch(_: Interpreter, op: Op) -> Step:
 
 @interprets("cf.cond_br", is_terminator=True)
 def _conditional_branch(_: Interpreter, op: Op) -> Step:
-    [condition], *passed = segments(op.operands, integers(op, "operandSegmentSizes"))
+    [condition], *passed = segments(op, op.operands, 3)
     then, otherwise = map(_jump, op.successors, passed)
     return lambda frame: (then if frame[condition] else otherwise)(frame)
 
 
 @interprets("cf.switch", is_terminator=True)
 def _switch(_: Interpreter, op: Op) -> Step:
-    counts = (*integers(op, "operandSegmentSizes")[:2], *integers(op, "case_operand_segments"))
-    [flag], *passed = segments(op.operands, counts)
-    default, *jumps = map(_jump, op.successors, passed)
-    listed = op.attrs.get("case_values")
-    keys = dense_elements(listed, listed.type) if isinstance(listed, Tagged) and listed.type else []
-    cases = dict(zip((from_bytes(key, op.operand_types[0]) for key in keys), jumps, strict=True))
+    [flag], to_default, to_cases = segments(op, op.operands, 3)
+    keys = integers(op, "case_values") if "case_values" in op.attrs else []
+    passed = split(to_cases, integers(op, "case_operand_segments"), len(keys))
+    default, *jumps = map(_jump, op.successors, [to_default, *passed])
+    cases = dict(zip(keys, jumps, strict=True))
     return lambda frame: cases.get(frame[flag], default)(frame)
 
 
 @computes("cf.assert")
-def _assert(_: Interpreter, op: Op) -> Compute:
+def _assert(op: Op) -> Compute:
     def check(condition: int) -> None:
         if not condition:
             raise Fault(f"the assertion failed: {op.attrs['msg']}")

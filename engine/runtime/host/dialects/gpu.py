@@ -3,33 +3,35 @@
 from collections.abc import Sequence
 from typing import Any
 
+from kernvet.engine.ir.decoding import integers, segments
 from kernvet.engine.ir.interface import Parameter
 from kernvet.engine.ir.program import Op
 from kernvet.engine.ir.types import Type
 from kernvet.engine.runtime.code import Local
-from kernvet.engine.runtime.host.dialects.arith import to_bytes
-from kernvet.engine.runtime.host.dialects.memref import allocate, copy, stored
+from kernvet.engine.runtime.host.dialects.memref import allocate, copy
+from kernvet.engine.runtime.host.dry_run import check_bounds
 from kernvet.engine.runtime.host.interpreter import (
     Compute,
     Interpreter,
     Step,
+    applying,
     computes,
-    integers,
     interprets,
-    segments,
 )
 from kernvet.engine.runtime.host.machine import Fault
 from kernvet.engine.runtime.host.memory import MemRef, element_of
-from kernvet.engine.runtime.queue import Passed, Queue
+from kernvet.engine.runtime.host.passing import buffers_for
+from kernvet.engine.runtime.host.values import to_bytes, writer
+from kernvet.engine.runtime.queue import Passed
 
 
-@computes("gpu.wait", "gpu.host_register", "gpu.host_unregister")
-def _nothing(_: Interpreter, _op: Op) -> Compute:
+@computes("gpu.wait", "gpu.host_register", "gpu.host_unregister", "gpu.set_default_device")
+def _nothing(_op: Op) -> Compute:
     return lambda *_: None
 
 
 @computes("gpu.alloc")
-def _alloc(_: Interpreter, op: Op) -> Compute:
+def _alloc(op: Op) -> Compute:
     element_of(type_ := op.result_types[0])
 
     def compute(*values: int | None) -> Any:
@@ -40,18 +42,23 @@ def _alloc(_: Interpreter, op: Op) -> Compute:
 
 
 @computes("gpu.dealloc")
-def _dealloc(_: Interpreter, _op: Op) -> Compute:
+def _dealloc(_op: Op) -> Compute:
     return lambda *values: values[-1].allocation.free()
 
 
 @computes("gpu.memcpy")
-def _memcpy(_: Interpreter, _op: Op) -> Compute:
+def _memcpy(_op: Op) -> Compute:
     return lambda *values: copy(source=values[-1], target=values[-2])
 
 
 @computes("gpu.memset")
-def _memset(_: Interpreter, _op: Op) -> Compute:
-    return lambda *values: values[-2].write().fill(stored(values[-1], values[-2]))
+def _memset(op: Op) -> Compute:
+    convert = writer(op.operand_types[-1])
+
+    def compute(*values: Any) -> None:
+        values[-2].write()[...] = convert(values[-1])
+
+    return compute
 
 
 @interprets("gpu.launch")
@@ -59,29 +66,33 @@ def _inline_launch(_: Interpreter, _op: Op) -> Step:
     raise Fault("its body must become a gpu.func first: mlir-opt --gpu-kernel-outlining does that")
 
 
-@computes("gpu.launch_func")
-def _launch(interpreter: Interpreter, op: Op) -> Compute:
+@interprets("gpu.launch_func")
+def _launch(interpreter: Interpreter, op: Op) -> Step:
     counts = integers(op, "operandSegmentSizes")
     # Older versions have no cluster sizes before the arguments, and no stream after them.
     at = 11 if len(counts) > 11 else 8
     if any(counts[7 : at - 1]):
         raise Fault("OpenCL has no clusters")
-    (kernel, time), queue = interpreter.machine.kernel(op), interpreter.machine.queue
-    params, types = kernel.interface.params, segments(op.operand_types, counts)[at]
+    code, kernel, time, watched = interpreter.machine.kernel(op)
+    queue = interpreter.machine.queue
+    params, types = kernel.interface.params, segments(op, op.operand_types, len(counts))[at]
     _check_arguments(params, types)
 
     def launch(*values: Any) -> None:
-        parts = segments(values, counts)
+        parts = segments(op, values, len(counts))
         sizes, args = [size for [size] in parts[1:7]], parts[at]
         if 0 in sizes[:3]:
             return
-        passed = [_passed(queue, *row) for row in zip(params, types, args, strict=True)]
-        layouts = {i: arg.layout for i, arg in enumerate(args) if isinstance(arg, MemRef)}
-        shared = sum(parts[at - 1])
-        time.seconds += queue.launch(kernel, passed, layouts, sizes[:3], sizes[3:], shared)
+        memrefs = {i: arg for i, arg in enumerate(args) if isinstance(arg, MemRef)}
+        layouts, shared = {i: m.layout for i, m in memrefs.items()}, sum(parts[at - 1])
+        held = {i: m for i, m in memrefs.items() if params[i].storage_class != "Workgroup"}
+        with buffers_for(queue, held) as buffers, watched():
+            passed = [buffers.get(i) or _by_value(arg, types[i]) for i, arg in enumerate(args)]
+            check_bounds(code, passed, layouts)
+            time.seconds += queue.launch(kernel, passed, layouts, sizes[:3], sizes[3:], shared)
         time.launches += 1
 
-    return launch
+    return applying(launch, op)
 
 
 def _check_arguments(params: Sequence[Parameter], types: Sequence[Type]) -> None:
@@ -97,11 +108,5 @@ def _check_arguments(params: Sequence[Parameter], types: Sequence[Type]) -> None
             raise Fault(f"argument {index} is {type_.spelling}, not {param.type.spelling}")
 
 
-def _passed(queue: Queue, param: Parameter, type_: Type, value: Any) -> Passed:
-    if not isinstance(value, MemRef):
-        return to_bytes(value, type_)
-    if param.storage_class == "Workgroup":
-        return Local(value.layout.span.stop * value.element.itemsize)
-    if value.start:
-        raise Fault("a kernel cannot take a memref.view that starts inside its allocation")
-    return value.allocation.to_device(queue)
+def _by_value(value: Any, type_: Type) -> Passed:
+    return Local(value.end - value.start) if isinstance(value, MemRef) else to_bytes(value, type_)

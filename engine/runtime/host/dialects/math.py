@@ -7,8 +7,9 @@ from typing import Any, Final
 import numpy as np
 
 from kernvet.engine.ir.program import Op
-from kernvet.engine.runtime.host.dialects.arith import bits_of, float_of, mask_of, wrapping
-from kernvet.engine.runtime.host.interpreter import Compute, Interpreter, computes
+from kernvet.engine.runtime.host.interpreter import Compute, elementwise
+from kernvet.engine.runtime.host.machine import Fault
+from kernvet.engine.runtime.host.values import bits_of, float_of, mask_of, wrapping
 
 
 def _fused(a: Any, b: Any, c: Any) -> Any:
@@ -32,8 +33,9 @@ _FUNCTIONS: Final[dict[str, Compute]] = {
     "erf": math.erf,
     "erfc": math.erfc,
     "fma": _fused,
-    "fpowi": np.power,
-    "powf": np.power,
+    "fpowi": np.float_power,
+    # np.power takes a square root for 0.5, which differs at -inf and -0.
+    "powf": np.float_power,
     "round": _round,
     "roundeven": np.rint,
     "rsqrt": lambda x: 1 / np.sqrt(x),
@@ -45,26 +47,38 @@ _COUNTS: Final[dict[str, Compute]] = {
 }
 
 
-@computes(*(f"math.{name}" for name in _FUNCTIONS))
-def _function(_: Interpreter, op: Op) -> Compute:
+@elementwise(*(f"math.{name}" for name in _FUNCTIONS))
+def _function(op: Op) -> Compute:
     function, rounded = _FUNCTIONS[op.name.removeprefix("math.")], float_of(op.result_types[0])
     return lambda *values: rounded(function(*map(np.float64, values)))
 
 
-@computes("math.isfinite", "math.isinf", "math.isnan")
-def _classify(_: Interpreter, op: Op) -> Compute:
+@elementwise("math.isfinite", "math.isinf", "math.isnan")
+def _classify(op: Op) -> Compute:
     holds = getattr(math, op.name.removeprefix("math."))
     return lambda value: -holds(value)
 
 
-@computes(*_COUNTS)
-def _count(_: Interpreter, op: Op) -> Compute:
+@elementwise(*_COUNTS)
+def _count(op: Op) -> Compute:
     [type_], count = op.result_types, _COUNTS[op.name]
     wrap, mask, bits = wrapping(type_), mask_of(type_), bits_of(type_)
     return lambda value: wrap(count(value & mask, bits))
 
 
-@computes("math.absi")
-def _absolute(_: Interpreter, op: Op) -> Compute:
+@elementwise("math.ipowi")
+def _integer_power(op: Op) -> Compute:
+    wrap, modulus = wrapping(op.result_types[0]), mask_of(op.result_types[0]) + 1
+
+    def power(base: int, exponent: int) -> int:
+        if exponent < 0 and not base:
+            raise Fault("it divides by zero")
+        return wrap(pow(base, abs(exponent), modulus)) if exponent >= 0 or abs(base) == 1 else 0
+
+    return power
+
+
+@elementwise("math.absi")
+def _absolute(op: Op) -> Compute:
     wrap = wrapping(op.result_types[0])
     return lambda value: wrap(abs(value))
