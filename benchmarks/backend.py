@@ -4,7 +4,6 @@ KERNVET_DEVICE chooses the device.
 """
 
 import random
-import statistics
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -58,7 +57,7 @@ def launches() -> dict[str, Launch]:
 
 
 def kernel_rows(repeats: int = 40) -> Iterator[Row]:
-    """By the device's clock. The two take turns, each going first as often as the other.
+    """The least time by the device's clock. The two take turns, and each goes first as often.
 
     OpenCL C 1.2 has no `all_reduce`, so that stands beside the tree of `reduction`.
     """
@@ -72,13 +71,13 @@ def kernel_rows(repeats: int = 40) -> Iterator[Row]:
         for turn in range(repeats):
             for side in turn % 2, 1 - turn % 2:
                 times[side].append(pair[side](*args, grid=grid, block=block).seconds)
-        first, second = map(statistics.median, times)
+        first, second = map(min, times)
         yield Row(
             name,
             first,
             second,
             f"OpenCL C on {pair[0].device}",
-            None if name == "all_reduce" else 1.05,
+            1.15 if name == "all_reduce" else 1.05,
         )
 
 

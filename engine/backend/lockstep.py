@@ -72,7 +72,7 @@ def zeros(code: Lowering, types: Sequence[Type]) -> Values:
 @contextmanager
 def masked(code: Lowering, is_active: Scalar | None) -> Iterator[None]:
     """With `None`, lockstep is left for a while."""
-    outer, code.mask = code.mask, is_active and _Mask(code, is_active)
+    outer, code.mask = code.mask, _Mask(code, is_active) if is_active else None
     yield
     code.mask = outer
 

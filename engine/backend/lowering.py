@@ -40,6 +40,7 @@ _IMPLICIT_TERMINATORS: Final = (
     "affine.yield",
     "memref.alloca_scope.return",
     "scf.forall.in_parallel",
+    "vector.yield",
 )
 
 
@@ -104,6 +105,7 @@ class Lowering(Emitter, ABC):
         super().__init__(compilation.builder)
         self.compilation, self.kernel = compilation, kernel
         self.work_group_size = _three_sizes(kernel.work_group_size)
+        self.most_work_items: int | None = None
         self.values: dict[str, Value | None] = {}
         self.callers = [kernel]
         self.own: dict[object, Id] = {}

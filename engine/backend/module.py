@@ -6,6 +6,7 @@ from kernvet.engine.backend import lockstep
 from kernvet.engine.backend.builder import Unencodable
 from kernvet.engine.backend.derived import Derived
 from kernvet.engine.backend.dialects.func import RETURNS, inlined
+from kernvet.engine.backend.dialects.subgroups import limit_group
 from kernvet.engine.backend.lowering import Compilation, Lowering
 from kernvet.engine.backend.memory import allocated
 from kernvet.engine.backend.targets.opencl import OpenCL
@@ -54,6 +55,8 @@ def _kernel(code: Lowering) -> KernelInterface:
         storage_class = code.storage_class(type_) if type_.memory_space else implied
         arguments.append(allocated(code, type_, storage_class))
     has_exchanges = not lockstep.EXCHANGES.isdisjoint(code.op_names)
+    if has_exchanges:
+        limit_group(code)
     with lockstep.masked(code, code.constant(1, BOOL) if has_exchanges else None):
         inlined(code, kernel, arguments)
     return code.finish()

@@ -53,12 +53,12 @@ def assert_valid(binary):
 
 
 class Kernels:
-    """Those of a text that `mlir-opt` accepts."""
+    """Those of a text that `mlir-opt` accepts. Outlined ones differ only by module."""
 
-    def __init__(self, text, target="opencl"):
+    def __init__(self, text, target="opencl", by_module=False):
         reprinted(text)
         self.modules = {
-            kernel.name: replace(module, kernels=[kernel])
+            (module.module if by_module else kernel).name: replace(module, kernels=[kernel])
             for module in modules_of(text, target)
             for kernel in module.kernels
         }

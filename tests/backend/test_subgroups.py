@@ -5,6 +5,8 @@ import pytest
 from backend.harness import ROUTES, Kernels, device_for, reprinted
 from backend.model import module
 
+from kernvet import KernvetError
+
 ROWS = "memref<?x?xi32>"
 KERNELS = {
     "shuffles": """
@@ -126,6 +128,12 @@ def test_sub_groups_have_32_lanes_on_any_device(model, route, kernels):
         np.testing.assert_array_equal(out, expected, err_msg=kernel)
 
 
+def test_a_group_too_large_for_the_exchange_is_refused(kernels, opencl):
+    x = np.zeros(2048, np.int32)
+    with pytest.raises(KernvetError, match="2048 work-items, but shuffles allows 1024"):
+        kernels.run("shuffles", x, np.stack([x] * 8), block=2048)
+
+
 def test_sub_group_ops_are_valid_for_vulkan():
     texts = [exchanging(name, body) for name, body in KERNELS.items()]
     kernels = Kernels(module([SUM, *texts]).replace(ROWS, "memref<8x640xi32>"), "vulkan")
@@ -156,6 +164,22 @@ def test_a_stated_size_holds_among_blocks(route):
     kernels, x = Kernels(module([BLOCKS.replace("ABI", abi)])), np.arange(128, dtype=np.float32)
     [out] = kernels.run("k", x, block=128, device=device_for(route))
     np.testing.assert_array_equal(out, np.where(x < 16, x[:16].sum(), x))
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_the_shuffles_that_mlir_makes_of_a_reduction_give_its_result(route):
+    text = """gpu.func @k(%data: memref<?xi32>) kernel {
+      %i = gpu.thread_id x
+      %x = memref.load %data[%i] : memref<?xi32>
+      %sum = gpu.all_reduce add %x uniform {} : (i32) -> i32
+      memref.store %sum, %data[%i] : memref<?xi32>
+      gpu.return
+    }"""
+    rewritten = reprinted(module([text]), "--test-gpu-rewrite")
+    assert "gpu.shuffle" in rewritten
+    x = np.arange(100, dtype=np.int32)
+    [out] = Kernels(rewritten).run("k", x, block=100, device=device_for(route))
+    np.testing.assert_array_equal(out, x.sum())
 
 
 COUNTING = """gpu.func @NAME(%counts: memref<6x20xi32>, %rows: index) kernel {

@@ -28,6 +28,8 @@ def ops_of(text):
 
 
 def comparable(value, op):
+    if isinstance(value, tuple):
+        return [comparable(entry, op) for entry in value]
     if isinstance(value, Tagged) and value.name == "dense":
         return dense_bytes(value, value.type or op.attrs["type"])
     if isinstance(value, Tagged) and value.name.startswith("affine"):
@@ -121,3 +123,12 @@ def test_dense_literals_that_mlir_prints_in_hexadecimal():
 def test_a_literal_that_does_not_fit_its_type_is_an_error(literal, type_):
     with pytest.raises(ValueError, match=r"\bnot\b|too large"):
         decoded(literal, type_)
+
+
+def test_a_slice_reads_alike_with_and_without_braces():
+    lists = "offsets = [1], sizes = [2], strides = [1]"
+    old, new = (
+        ops_of(f"%r = vector.extract_strided_slice %v {text} : vector<4xf32> to vector<2xf32>")[0]
+        for text in (f"{{{lists}}}", lists)
+    )
+    assert facts(new) == facts(old)

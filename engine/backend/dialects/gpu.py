@@ -117,8 +117,11 @@ def _reduced(code: Lowering, value: Scalar, combine: Callable[[Scalar, Scalar], 
             totals = add(code.index(row), totals)
         return as_scalar(totals[0])
 
-    update(own, limit, lambda: value)
-    if size.known != slots:
+    if size.known == slots:
+        store(code, shared, own, value)
+        synchronise(code)
+    else:
+        update(own, limit, lambda: value)
         flow.count(code, [limit, size, limit], overflow)
     filled = limit if size.known else operate(code, "minui", size, limit)
     if slots > _BRANCHING:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 from kernvet.engine.backend import flow
 from kernvet.engine.backend.conversions import convert_float
@@ -26,19 +27,20 @@ _CONVERSIONS = {"float": "aAeEfFgG", "int": "cdiouxX"}
 _BARRIERS = {"gpu.all_reduce", "gpu.barrier", "scf.forall", *EXCHANGES}
 
 
+def report(code: Lowering, message: str) -> None:
+    """Print a line, where the target can."""
+    if code.target == "opencl":
+        _print(code, message.replace("%", "%%") + "\n", ())
+
+
 @lowers("cf.assert", "b>", "msg")
 def _assert(code: Lowering, op: Op, holds: Scalar) -> Values:
     """A kernel cannot trap. The work-item ends, unless others would wait for it at a barrier."""
-
-    def report() -> None:
-        if code.target == "opencl":
-            message = str(op.attrs.get("msg", "")).replace("%", "%%")
-            _print(code, f"line {op.place.line}: assertion failed: {message}\n", ())
-
+    message = f"line {op.place.line}: assertion failed: {op.attrs.get('msg', '')}"
     if _BARRIERS.isdisjoint(code.op_names):
-        flow.return_unless(code, holds, report)
+        flow.return_unless(code, holds, partial(report, code, message))
     else:
-        flow.choose(code, holds, lambda: (), report)
+        flow.choose(code, holds, lambda: (), partial(report, code, message))
     return []
 
 

@@ -5,12 +5,14 @@ that the kernel was written for on every device, whatever sub-groups that has, i
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Final
 
 from kernvet.engine.backend import arithmetic, flow, lockstep
 from kernvet.engine.backend.arithmetic import both, compare_integers, operate
+from kernvet.engine.backend.dialects.printing import report
 from kernvet.engine.backend.flow import Values
 from kernvet.engine.backend.lowering import Lowering, as_scalar
 from kernvet.engine.backend.memory import load, store
@@ -36,7 +38,9 @@ Read = Callable[[Scalar], Sequence[Scalar]]
 """Gives what the lane of this number has offered."""
 
 _DEFAULT_SIZE: Final = 32
-_MOST_SLOTS: Final = 256
+_MOST_LANES: Final = 128
+_MOST_WORK_ITEMS: Final = 1024
+"""In a group whose size is not stated. No GPU has more."""
 _STATED_SIZE = re.compile(r"\bsubgroup_size\s*=\s*(\d{1,9})")
 _SOURCES: Final = {"xor": "xori", "up": "subi", "down": "addi", "idx": None}
 
@@ -49,8 +53,8 @@ def _size(code: Lowering) -> int:
         module = module.parent
     stated = _STATED_SIZE.search(" ".join([as_text(each) for each in statements if each]))
     size = int(stated[1]) if stated else _DEFAULT_SIZE
-    if size.bit_count() != 1 or size > _MOST_SLOTS:
-        raise Unsupported(f"the sub-group size {size} is not a power of two up to {_MOST_SLOTS}")
+    if size.bit_count() != 1 or size > _MOST_LANES:
+        raise Unsupported(f"the sub-group size {size} is not a power of two up to {_MOST_LANES}")
     return size
 
 
@@ -86,42 +90,38 @@ def _subgroup_count(code: Lowering, op: Op) -> Values:
     return [operate(code, "ceildivui", place_in_group(code)[1], code.index(_size(code)))]
 
 
-def _exchanged(
-    code: Lowering, offered: Sequence[Scalar], take: Callable[[Read], Values]
-) -> list[Scalar]:
-    """`take` gives values like those offered. A large group has the scratch memory in turns."""
-    (own, group), size = place_in_group(code), _size(code)
-    slots = min(group.known + -group.known % size, _MOST_SLOTS) if group.known else _MOST_SLOTS
-    boards = [scratch(code, f"exchange {n}", x.type, slots) for n, x in enumerate(offered)]
-    slot = operate(code, "remui", own, code.index(slots))
-    first = operate(code, "andi", slot, code.index(-size))
+def limit_group(code: Lowering) -> None:
+    """At the start of a kernel that exchanges values, for which each work-item needs a slot."""
+    if not code.work_group_size:
+        code.most_work_items = _MOST_WORK_ITEMS
+        fits = compare_integers(code, "ule", place_in_group(code)[1], code.index(_MOST_WORK_ITEMS))
+        message = f"{code.kernel.name} allows at most {_MOST_WORK_ITEMS} work-items a group"
+        flow.return_unless(code, fits, partial(report, code, message))
 
-    def offer() -> None:
-        for board, value in zip(boards, offered, strict=True):
-            store(code, board, slot, value)
+
+@contextmanager
+def _offering(code: Lowering, *offered: Scalar) -> Iterator[Read]:
+    (own, group), size = place_in_group(code), _size(code)
+    slots = group.known + -group.known % size if group.known else _MOST_WORK_ITEMS
+    boards = [scratch(code, f"exchange {n}", x.type, slots) for n, x in enumerate(offered)]
+    first = operate(code, "andi", own, code.index(-size))
 
     def read(lane: Scalar) -> list[Scalar]:
         at = code.add(first, operate(code, "andi", lane, code.index(size - 1)))
         return [as_scalar(load(code, board, at)) for board in boards]
 
-    def turn(is_mine: Scalar, kept: Values) -> Values:
-        flow.only_if(code, is_mine, offer)
-        synchronise(code)
-        taken = flow.only_if(code, is_mine, partial(take, read), kept)
-        synchronise(code)
-        return taken
-
-    def turn_from(start: Scalar, kept: Values) -> Values:
-        return turn(compare_integers(code, "eq", code.add(start, slot), own), kept)
-
-    if group.known and group.known <= slots:
-        return list(map(as_scalar, turn(code.constant(1, BOOL), offered)))
-    bounds = code.index(0), group, code.index(slots)
-    return list(map(as_scalar, flow.count(code, bounds, turn_from, offered)))
+    for board, value in zip(boards, offered, strict=True):
+        store(code, board, own, value)
+    synchronise(code)
+    yield read
+    synchronise(code)
 
 
 def _from_lane(code: Lowering, value: Scalar | Vector, lane: Scalar) -> Scalar | Vector:
-    lanes = [_exchanged(code, [x], lambda read: read(lane))[0] for x in lanes_of(value)]
+    lanes: list[Scalar] = []
+    for own in lanes_of(value):
+        with _offering(code, own) as read:
+            lanes += read(lane)
     return from_lanes(value.type, lanes)
 
 
@@ -186,18 +186,16 @@ def _reduced(
     present = code.add(operate(code, "subi", group, own), lane)
     first = operate(code, "andi", lane, code.index(~((count - 1) * stride)))
 
-    def take(read: Read) -> Values:
-        def add(step: Scalar, state: Values) -> Values:
-            (total, has_total), other = map(as_scalar, state), code.add(first, step)
-            term, is_active = read(other)
-            counts = both(
-                code, compare_integers(code, "ult", other, present), code.resize(is_active, BOOL)
-            )
-            new = code.select(has_total, combine(total, term), term)
-            return [code.select(counts, new, total), operate(code, "ori", has_total, counts)]
+    def add(read: Read, step: Scalar, state: Values) -> Values:
+        (total, has_total), other = map(as_scalar, state), code.add(first, step)
+        term, is_active = read(other)
+        counts = both(
+            code, compare_integers(code, "ult", other, present), code.resize(is_active, BOOL)
+        )
+        new = code.select(has_total, combine(total, term), term)
+        return [code.select(counts, new, total), operate(code, "ori", has_total, counts)]
 
-        bounds = list(map(code.index, (0, count * stride, stride)))
-        return [flow.count(code, bounds, add, [value, code.constant(0, BOOL)])[0], flag]
-
-    flag = code.resize(lockstep.activity(code), WORD)
-    return _exchanged(code, [value, flag], take)[0]
+    bounds = list(map(code.index, (0, count * stride, stride)))
+    with _offering(code, value, code.resize(lockstep.activity(code), WORD)) as read:
+        total, _ = flow.count(code, bounds, partial(add, read), [value, code.constant(0, BOOL)])
+    return as_scalar(total)

@@ -127,7 +127,9 @@ class OpenCL(Lowering):
             entries = "".join(f"{getattr(argument.info, key)}," for argument in self._arguments)
             builder.define("OpString", f"kernel_arg_{key}.{name}.{entries}", section="strings")
         params, hidden = tuple(self._params), tuple(self._hidden)
-        return KernelInterface(name, params, hidden, size, self._shared is not None)
+        return KernelInterface(
+            name, params, hidden, size, self._shared is not None, self.most_work_items
+        )
 
     def placement(self, storage_class: str, constant_bytes: int | None) -> str:
         # Before OpenCL 2.0, a program has no variables in global memory.

@@ -154,7 +154,9 @@ class Vulkan(Lowering):
         builder.add("modes", "OpExecutionMode", function, "LocalSize", *(size or (1, 1, 1)))
         if not size:
             self.block_size(0)
-        return KernelInterface(name, tuple(self._params), (), size)
+        return KernelInterface(
+            name, tuple(self._params), (), size, most_work_items=self.most_work_items
+        )
 
     def block_size(self, axis: int) -> Scalar:
         """The host chooses it, as the specialisation constants 0, 1 and 2."""

@@ -15,13 +15,11 @@ from kernvet.engine.readers.mlir.dialects.unknown import trailing_types
 from kernvet.engine.readers.mlir.form import OpParser, syntax
 from kernvet.engine.readers.mlir.tokens import Unreadable
 
-regular("0 -> 1", "vector", "bitcast broadcast extract_strided_slice interleave load shape_cast")
-regular("0 -> 1", "vector", "type_cast")
+regular("0 -> 1", "vector", "bitcast broadcast interleave load shape_cast type_cast")
 regular("0 -> 1 1", "vector", "deinterleave")
 regular("* -> 0", "vector", "fma")
 regular("-> 0", "vector", "create_mask from_elements splat step")
 regular("1 0 ->", "vector", "store")
-regular("0 1 -> 1", "vector", "insert_strided_slice")
 regular("0 -> 3", "vector", "expandload maskedload")
 regular("0 -> 4", "vector", "gather")
 regular("0 ->", "vector", "compressstore maskedstore scatter")
@@ -38,7 +36,20 @@ def _lane(parser: OpParser) -> None:
     apply_signature(parser, "1 -> 0" if len(operands) == 1 else "0 1 -> 1")
 
 
+@syntax("vector.extract_strided_slice", "vector.insert_strided_slice")
+def _strided_slice(parser: OpParser) -> None:
+    """After MLIR 22, its lists stand outside the braces."""
+    operands = parser.separated(parser.operand)
+    while (key := parser.next) in ("offsets", "sizes", "strides"):
+        parser.expect(key, "=")
+        mixed_list(parser, key)
+        parser.accept(",")
+    parser.attr_dict()
+    apply_signature(parser, "0 -> 1" if len(operands) == 1 else "0 1 -> 1")
+
+
 def _kind(parser: OpParser) -> None:
+    parser.accept("#vector.kind")
     parser.form.attrs["kind"] = Tagged("#vector.kind", (parser.group() or "").strip())
 
 
