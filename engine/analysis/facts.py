@@ -169,6 +169,20 @@ class Analysis:
     def is_written(self, param: Param) -> bool | Unsure:
         return self._has_use(param, Use.WRITE)
 
+    def least_bytes(self, param: Param) -> int:
+        """How far its function is sure to reach into what it points to, at constant offsets."""
+        function, ends = self._owners[param], [0]
+        ssa, pointers = self._graph.ssa(function), self._effects.pointers(function)
+        for block in ssa.flow.order:
+            for access in () if ssa.flow.guards(block) else block.instructions:
+                if access.opcode in (Opcode.LOAD, Opcode.STORE):
+                    value = access if access.opcode is Opcode.LOAD else access.args[1]
+                    span = memory.first_bytes(value.type.size)
+                    [(root, part), *others] = pointers.places(ssa.value(access.args[0]), span)
+                    if root is param and part != ANYWHERE and not others:
+                        ends.append(part.end)
+        return max(ends)
+
     def _has_use(self, param: Param, use: Use) -> bool | Unsure:
         if param.by_value or not memory.is_handle(param.type):
             return False

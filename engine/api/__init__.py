@@ -210,6 +210,7 @@ def run(
 def run_program(
     path: PathLike,
     entry: str = "main",
+    args: "Sequence[Argument]" = (),
     *,
     spirv_modules: bool = False,
     device: str | None = None,
@@ -220,4 +221,11 @@ def run_program(
     from kernvet.engine.commands import run as execution
 
     project = locate(path, Options(**options))
-    return execution.run_program(project, entry, device, spirv_modules, write)
+    return execution.run_program(project, entry, args, device, spirv_modules, write)
+
+
+def isolated(function: Callable[[], object]) -> int:
+    """Call it in a child process, and give the exit status. Raises if a kernel crashes that."""
+    from kernvet.engine.runtime.isolation import exit_status
+
+    return exit_status(function)

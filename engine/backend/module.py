@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
+from kernvet.engine.backend import lockstep
 from kernvet.engine.backend.builder import Unencodable
 from kernvet.engine.backend.derived import Derived
 from kernvet.engine.backend.dialects.func import RETURNS, inlined
+from kernvet.engine.backend.dialects.subgroups import limit_group
 from kernvet.engine.backend.lowering import Compilation, Lowering
 from kernvet.engine.backend.memory import allocated
 from kernvet.engine.backend.targets.opencl import OpenCL
 from kernvet.engine.backend.targets.vulkan import Vulkan
-from kernvet.engine.backend.values import Unsupported
+from kernvet.engine.backend.values import BOOL, Unsupported
 from kernvet.engine.errors import op_error
 from kernvet.engine.ir.attributes import Symbol
 from kernvet.engine.ir.interface import Binary, KernelInterface
@@ -50,5 +52,9 @@ def _kernel(code: Lowering) -> KernelInterface:
         implied = "Workgroup" if isinstance(shared, int) and index < shared else "Function"
         storage_class = code.storage_class(type_) if type_.memory_space else implied
         arguments.append(allocated(code, type_, storage_class))
-    inlined(code, kernel, arguments)
+    has_exchanges = not lockstep.EXCHANGES.isdisjoint(code.op_names)
+    if has_exchanges:
+        limit_group(code)
+    with lockstep.masked(code, code.constant(1, BOOL) if has_exchanges else None):
+        inlined(code, kernel, arguments)
     return code.finish()

@@ -30,6 +30,8 @@ class KernelInterface:
     work_group_size: tuple[int, ...] = ()
     has_dynamic_shared_memory: bool = False
     """If so, two more arguments follow the hidden ones: a local buffer, and its 64-bit size."""
+    most_work_items: int | None = None
+    """In a group, if the kernel has a limit of its own."""
 
 
 @dataclass(frozen=True, slots=True)

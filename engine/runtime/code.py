@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from kernvet.engine.ir.interface import KernelInterface
+    from kernvet.engine.ir.program import Function
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,10 @@ class KernelCode:
     interface: "KernelInterface"
     program: bytes | SourceText
     """Bytes are SPIR-V."""
+    function: "Function | None" = None
+    """The `gpu.func` that it was lowered from."""
+    least_bytes: tuple[int, ...] = ()
+    """For each parameter, how far the kernel is sure to reach into its buffer."""
     extensions: Mapping[str, str] = field(default_factory=dict, compare=False, kw_only=True)
     """By SPIR-V capability, what a device needs for it."""
 

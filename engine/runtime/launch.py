@@ -1,15 +1,18 @@
-"""Launches a kernel on NumPy arrays, which it never changes."""
+"""Launches a kernel on arrays, which it never changes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from kernvet.engine.errors import KernvetError
 from kernvet.engine.runtime.arguments import Argument, Memory, argument_name, checked
 from kernvet.engine.runtime.building import Route
 from kernvet.engine.runtime.code import KernelCode, Local
 from kernvet.engine.runtime.devices import choose_device
 from kernvet.engine.runtime.dtypes import Array
+from kernvet.engine.runtime.host.dry_run import check_bounds
+from kernvet.engine.runtime.output import watching, write_as_driver
 from kernvet.engine.runtime.queue import Buffer, Passed, Queue
 
 
@@ -34,8 +37,9 @@ class Kernel:
 
     def __init__(self, code: KernelCode, device: str | None = None) -> None:
         self.interface, self.device = code.interface, choose_device(device)
-        self._queue = Queue(self.device)
+        self._code, self._queue = code, Queue(self.device)
         self._built = self._queue.build(code)
+        self._watched = watching(code, write_as_driver)
         self.route = self._built.route
 
     def __call__(
@@ -51,11 +55,19 @@ class Kernel:
         """
         values = checked(self.interface, args)
         memories = {i: value for i, value in enumerate(values) if isinstance(value, Memory)}
+        for index, least in enumerate(self._code.least_bytes):
+            if index in memories and memories[index].size < least:
+                raise KernvetError(
+                    f"{argument_name(self.interface, index)} has {memories[index].size} bytes, "
+                    f"but the kernel reaches {least}"
+                )
         passed = [self._passed(index, value) for index, value in enumerate(values)]
         layouts = {index: memory.layout for index, memory in memories.items()}
-        seconds = self._queue.launch(
-            self._built, passed, layouts, _sizes(grid), _sizes(block), shared_memory
-        )
+        check_bounds(self._code, passed, layouts)
+        with self._watched():
+            seconds = self._queue.launch(
+                self._built, passed, layouts, _sizes(grid), _sizes(block), shared_memory
+            )
         arrays = {
             index: self._result(memory, buffer)
             for index, memory in memories.items()
@@ -75,9 +87,8 @@ class Kernel:
         return buffer
 
     def _result(self, memory: Memory, buffer: Buffer) -> Array:
-        assert memory.content is not None
         self._queue.download(buffer, storage := np.empty(memory.size, np.uint8))
-        return memory.view(storage).astype(memory.content.dtype, order="C", copy=False)
+        return memory.unpacked(storage)
 
 
 def _sizes(sizes: int | Sequence[int]) -> Sequence[int]:

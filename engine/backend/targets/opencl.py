@@ -7,7 +7,15 @@ from typing import Final, NamedTuple
 from kernvet.engine.backend.builder import Id, Operand
 from kernvet.engine.backend.derived import ArgumentInfo
 from kernvet.engine.backend.lowering import Compilation, Lowering
-from kernvet.engine.backend.memory import array_type, described, element_of, reinterpreted, unpacked
+from kernvet.engine.backend.memory import (
+    array_type,
+    described,
+    element_of,
+    held_count,
+    reinterpreted,
+    shared_type,
+    unpacked,
+)
 from kernvet.engine.backend.values import (
     BYTE,
     INDEX,
@@ -83,9 +91,10 @@ class OpenCL(Lowering):
         ]
 
     def _storage(self, id_: Id, memref: Type, storage_class: str) -> Storage:
+        held = shared_type(self, element_of(memref))
         if _states_size(memref, storage_class):
-            return self.elements(id_, storage_class, element_of(memref))
-        return Storage(id_, storage_class, element_of(memref))
+            return self.elements(id_, storage_class, held)
+        return Storage(id_, storage_class, held)
 
     def _parameter(self, param: Param, info: ArgumentInfo) -> Id:
         type_ = param.type
@@ -96,12 +105,11 @@ class OpenCL(Lowering):
         if storage_class not in _PARAMETER_CLASSES:
             raise Unsupported(f"{type_.spelling} maps to {storage_class}, which no host can pass")
         self._params.append(Parameter(param.name, type_, storage_class))
-        pointer = self._pointer_to(storage_class, element_of(type_))
+        held = shared_type(self, element_of(type_))
+        pointer = self._pointer_to(storage_class, held)
         if _states_size(type_, storage_class):
-            array = array_type(
-                self, element_of(type_), prod(size or 0 for size in type_.shape or ())
-            )
-            pointer = self.pointer_type(storage_class, array)
+            count = held_count(self, element_of(type_), prod(n or 0 for n in type_.shape or ()))
+            pointer = self.pointer_type(storage_class, array_type(self, held, count))
         id_ = self._argument(pointer, param.name, info)
         for qualifier in info.type_qual.split():
             if qualifier in _DECORATIONS:
@@ -134,7 +142,9 @@ class OpenCL(Lowering):
             entries = "".join(f"{getattr(argument.info, key)}," for argument in self._arguments)
             builder.define("OpString", f"kernel_arg_{key}.{name}.{entries}", section="strings")
         params, hidden = tuple(self._params), tuple(self._hidden)
-        return KernelInterface(name, params, hidden, size, self._shared is not None)
+        return KernelInterface(
+            name, params, hidden, size, self._shared is not None, self.most_work_items
+        )
 
     def placement(self, storage_class: str, constant_bytes: int | None) -> str:
         # Before OpenCL 2.0, a program has no variables in global memory.

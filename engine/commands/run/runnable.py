@@ -22,8 +22,11 @@ from kernvet.engine.workspace.session import open_session
 from kernvet.engine.workspace.shard import Shard
 
 _KERNELS = "k for k in kernels"
-_BUFFERS = """(k, p.index, p.storage_class) for k in kernels for p in k.params
-    if not p.by_value and p.type.kind == 'pointer' and p.space in ['global', 'local', 'constant']"""
+_BUFFERS = """
+    (k, p.index, c) for k in kernels for p in k.params
+    if not p.by_value and p.type.kind == "pointer"
+    for c in ["CrossWorkgroup", "Workgroup", "UniformConstant"] if space_of_class[c] == p.space
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +36,14 @@ class Runnable:
     kernels: Collection[Function]
     storage_classes: Mapping[Param, str]
     modules: Sequence[GpuModule]
-    extensions: Mapping[str, str]
-    """By SPIR-V capability, what a device needs for it."""
+    mappings: Mapping[str, Any]
+
+    @property
+    def extensions(self) -> dict[str, str]:
+        """By SPIR-V capability, what a device needs for it."""
+        widths, by_width = self.mappings["float_capability"], self.mappings["float_extension"]
+        of_floats = {name: by_width[str(bits)] for name, bits in widths.items()}
+        return {**of_floats, **self.mappings["capability_extension"]}
 
     @property
     def path(self) -> Path:
@@ -74,7 +83,7 @@ def audited(project: Project, device: str | None) -> Runnable:
         )
     names = {each.name for each in chosen}
     own = [reading for reading in file.readings if names.isdisjoint(reading.build.other_devices)]
-    return replace(file, readings=own, extensions=_extensions(ruleset.mappings))
+    return replace(file, readings=own, mappings=ruleset.mappings)
 
 
 def _runnable(shard: Shard) -> Runnable:
@@ -88,12 +97,6 @@ def _runnable(shard: Shard) -> Runnable:
         [each for each in gpu_modules.modules_in(shard) if isinstance(each, GpuModule)],
         {},
     )
-
-
-def _extensions(mappings: Mapping[str, Any]) -> dict[str, str]:
-    widths, by_width = mappings["float_capability"], mappings["float_extension"]
-    of_floats = {name: by_width[str(bits)] for name, bits in widths.items()}
-    return {**of_floats, **mappings["capability_extension"]}
 
 
 def _language_of(wanted: str | None) -> Device:

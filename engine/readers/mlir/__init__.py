@@ -7,6 +7,7 @@ from kernvet.engine.ir.program import Place, Problem, Unit
 from kernvet.engine.readers.mlir import dialects
 from kernvet.engine.readers.mlir.bodies import MlirBodies
 from kernvet.engine.readers.mlir.facts import Facts
+from kernvet.engine.readers.mlir.resources import attach_resources
 from kernvet.engine.readers.mlir.scanner import Scan, scan
 from kernvet.engine.readers.mlir.tree import TreeBuilder
 from kernvet.engine.readers.source import Source
@@ -24,7 +25,10 @@ def read(source: Source) -> Unit:
     text, facts = source.text(), Facts()
     builder = TreeBuilder(text, facts)
     for scanned in chunks(text):
+        known = len(facts.unit.ops)
         builder.chunk(scanned)
+        if scanned.resources:
+            attach_resources(facts.unit.ops[known:], scanned.resources)
     facts.unit.bodies = MlirBodies(facts.unit, text, chunks)
     return facts.finish()
 

@@ -114,6 +114,8 @@ class Statement:
 class Scan:
     statements: list[Statement] = field(default_factory=list)
     faults: list[tuple[int, str]] = field(default_factory=list)
+    resources: str = ""
+    """The text of its `{-# ... #-}` parts."""
 
 
 def scan(text: str, start: int, end: int) -> Scan:
@@ -282,6 +284,7 @@ class _Scanner:
     def skip_resources(self, at: int) -> None:
         if not self.skip_to("#-}"):
             self.result.faults.append((at, "these resources do not end"))
+        self.result.resources += self.text[at : self.position]
 
     def skip_to(self, marker: str) -> bool:
         found = self.text.find(marker, self.position, self.end)

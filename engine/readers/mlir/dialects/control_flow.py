@@ -24,10 +24,10 @@ def _arguments(slots: list[int], types: list[Type]) -> list[Argument]:
     return [Argument(slot, type_) for slot, type_ in zip(slots, types, strict=True)]
 
 
-def carried_values(parser: OpParser) -> list[Argument]:
+def carried_values(parser: OpParser, keyword: str = "iter_args") -> list[Argument]:
     """`iter_args(%a = %initial) -> types`, or nothing."""
     parser.form.results = ()
-    if not parser.accept("iter_args"):
+    if not parser.accept(keyword):
         return []
     slots = parser.enclosed("()", lambda: _assignment(parser))
     parser.expect("->")
@@ -110,21 +110,25 @@ def _parallel(parser: OpParser) -> None:
 @syntax("scf.forall")
 def _forall(parser: OpParser) -> None:
     attrs, counters = parser.form.attrs, parser.enclosed("()", parser.slot)
+    attrs["staticLowerBound"], attrs["staticStep"] = (0,) * len(counters), (1,) * len(counters)
     if parser.accept("in"):
         counts = [0, mixed_list(parser, "staticUpperBound", "()"), 0]
-        attrs["staticLowerBound"], attrs["staticStep"] = (0,) * len(counters), (1,) * len(counters)
     else:
         counts = []
         for keyword, key in ("=", "LowerBound"), ("to", "UpperBound"), ("step", "Step"):
             parser.expect(keyword)
             counts.append(mixed_list(parser, f"static{key}", "()"))
-    has_outs = parser.accept("shared_outs")
-    outs = parser.enclosed("()", lambda: _assignment(parser)) if has_outs else []
-    attrs["operandSegmentSizes"] = (*counts, len(outs))
-    _optional_results(parser)
-    shared = _arguments(outs, list(parser.form.results or ()))
+    shared = carried_values(parser, "shared_outs")
+    attrs["operandSegmentSizes"] = (*counts, len(shared))
     parser.region([*(Argument(slot, INDEX) for slot in counters), *shared])
     parser.attr_dict()
+
+
+@syntax("scf.forall.in_parallel")
+def _in_parallel(parser: OpParser) -> None:
+    parser.region()
+    parser.attr_dict()
+    parser.form.results = ()
 
 
 @syntax("scf.reduce")
