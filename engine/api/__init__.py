@@ -1,7 +1,7 @@
 """The Python API. Each function imports what it uses, to keep start-up short.
 
 All take the options of `project.Options` as keywords, and raise `KernvetError` if the job cannot
-be done. Where a list is expected, a string is one item.
+be done. Where a list is expected, a string is one item. Where a path is, a `Source` is one.
 """
 
 import os
@@ -137,21 +137,20 @@ def emit(
 ) -> "list[Binary]":
     """SPIR-V, one binary a GPU module. Raises `Refused` if the audit finds errors.
 
-    They are also written to `folder`. With `one`, several modules are an error.
+    They are also written to `folder`, which gets all that can be compiled even if this raises.
+    With `one`, several modules are an error.
     """
-    from kernvet.engine.commands.emit import emit_modules, write_binaries
+    from kernvet.engine.commands.emit import emit_modules
 
-    binaries = emit_modules(locate(paths, Options(**options)), module, one)
-    if folder is not None:
-        write_binaries(binaries, Path(folder))
-    return binaries
+    destination = None if folder is None else Path(folder)
+    return emit_modules(locate(paths, Options(**options)), module, one, destination)
 
 
-def devices(device: str | None = None, *, as_profile: bool = False) -> str:
+def devices(device: str | int | None = None, *, as_profile: bool = False) -> str:
     """A list of the OpenCL devices for people, or one of them as a profile for the rules."""
     from kernvet.engine.commands.devices import device_list, device_profile
 
-    return device_profile(device) if as_profile else device_list(device)
+    return (device_profile if as_profile else device_list)(_named(device))
 
 
 def load_argument(text: str) -> "Argument":
@@ -176,15 +175,15 @@ def build(
     *,
     module: str | None = None,
     spirv_modules: bool = False,
-    device: str | None = None,
+    device: str | int | None = None,
     **options: Unpack[OptionKeywords],
 ) -> "Kernel":
     """A kernel in MLIR, SPIR-V or OpenCL C on a device, ready to be called many times."""
     from kernvet.engine.commands.run import kernel_code
     from kernvet.engine.runtime.launch import Kernel
 
-    code = kernel_code(locate(path, Options(**options)), kernel, module, spirv_modules, device)
-    return Kernel(code, device)
+    project, device = locate(path, Options(**options)), _named(device)
+    return Kernel(kernel_code(project, kernel, module, spirv_modules, device), device)
 
 
 def run(
@@ -197,7 +196,7 @@ def run(
     shared_memory: int = 0,
     module: str | None = None,
     spirv_modules: bool = False,
-    device: str | None = None,
+    device: str | int | None = None,
     **options: Unpack[OptionKeywords],
 ) -> "Launched":
     """Build a kernel and launch it once. The arrays given are not changed."""
@@ -213,7 +212,7 @@ def run_program(
     args: "Sequence[Argument]" = (),
     *,
     spirv_modules: bool = False,
-    device: str | None = None,
+    device: str | int | None = None,
     write: Callable[[str], object] | None = None,
     **options: Unpack[OptionKeywords],
 ) -> "Finished":
@@ -221,7 +220,7 @@ def run_program(
     from kernvet.engine.commands import run as execution
 
     project = locate(path, Options(**options))
-    return execution.run_program(project, entry, args, device, spirv_modules, write)
+    return execution.run_program(project, entry, args, _named(device), spirv_modules, write)
 
 
 def isolated(function: Callable[[], object]) -> int:
@@ -229,3 +228,7 @@ def isolated(function: Callable[[], object]) -> int:
     from kernvet.engine.runtime.isolation import exit_status
 
     return exit_status(function)
+
+
+def _named(device: str | int | None) -> str | None:
+    return None if device is None else str(device)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from kernvet.engine.commands import gpu_modules
 from kernvet.engine.commands.audit import Audit
 from kernvet.engine.errors import KernvetError
-from kernvet.engine.findings import Refused
+from kernvet.engine.findings import Refused, Report
 from kernvet.engine.ir.interface import Binary
 from kernvet.engine.output import write_file
 from kernvet.engine.paths import shown_path
@@ -35,8 +35,10 @@ class _Skipped(NamedTuple):
 _Outcome = _Emitted | _Skipped | KernvetError
 
 
-def emit_modules(project: Project, name: str | None, is_one: bool) -> list[Binary]:
-    """Each worker compiles the files that it read. That counts only if the audit passes."""
+def emit_modules(
+    project: Project, name: str | None, is_one: bool, folder: Path | None
+) -> list[Binary]:
+    """Each worker compiles the files that it read. That counts only for a file without errors."""
     plans = load_plans(project)
     is_target_given = bool(project.options.target or plans.ruleset.target)
     request = replace(
@@ -46,29 +48,59 @@ def emit_modules(project: Project, name: str | None, is_one: bool) -> list[Binar
         default_target="opencl",
     )
     with open_session(project, plans, request) as session:
-        refuse_errors(session, "compile")
+        errors = _errors(session)
         placed = [pair for batch in session.snapshot.visited for pair in batch]
-    emitted = _chosen(project, name, [outcome for _, outcome in sorted(placed, key=itemgetter(0))])
+    outcomes = [outcome for _, outcome in sorted(placed, key=itemgetter(0))]
+    refusals = [each for each in outcomes if isinstance(each, KernvetError)]
+    if folder and (errors.findings or refusals):
+        _write_what_passed(project, outcomes, errors, folder)
+    if errors.findings:
+        raise Refused("compile", errors)
+    if refusals:
+        raise KernvetError("\n".join(map(str, refusals)), **vars(refusals[0]))
+    emitted = _chosen(project, name, outcomes)
     if any(each.is_target_assumed for each in emitted):
         project.notify("note: no target is stated, so OpenCL is assumed; --target chooses")
     if is_one and len(emitted) > 1:
         labels = ", ".join(each.label for each in emitted)
         raise KernvetError(f"give -o a folder, or choose a module with --module: {labels}")
-    return [each.binary for each in emitted]
+    binaries = [each.binary for each in emitted]
+    if folder:
+        _write(binaries, folder)
+    return binaries
 
 
 def refuse_errors(session: Session, job: str) -> None:
+    if (errors := _errors(session)).findings:
+        raise Refused(job, errors)
+
+
+def _errors(session: Session) -> Report:
     report = Audit(session.plans).report(session)
-    if errors := report.at_least("error"):
-        raise Refused(job, replace(report, findings=errors))
+    return replace(report, findings=report.at_least("error"))
+
+
+def _write_what_passed(
+    project: Project, outcomes: Sequence[_Outcome], errors: Report, folder: Path
+) -> None:
+    """An error that is in no file, such as one about the whole project, is in all."""
+    faulty = {errors.shown(finding.at) if finding.path else None for finding in errors.findings}
+    compiled = [each.binary for each in outcomes if isinstance(each, _Emitted)]
+    passed = [binary for binary in compiled if faulty.isdisjoint((None, binary.path))]
+    _write(passed, folder)
+    for each in outcomes if faulty else ():
+        if isinstance(each, KernvetError) and each.path not in faulty:
+            project.notify(f"error: {each}")
+    wanted = sum(not isinstance(each, _Skipped) for each in outcomes)
+    project.notify(f"Wrote {len(passed)} of {wanted} modules to {folder}.")
 
 
 def _compile(name: str | None, is_target_given: bool, shard: Shard) -> list[tuple[str, _Outcome]]:
     """Each with the path of its file."""
     outcomes: list[tuple[str, _Outcome]] = []
     for each in gpu_modules.modules_in(shard):
-        own_name = each.module.name or "module"
-        label = f"{own_name} ({each.path}:{each.module.place.line})"
+        own_name = each.name
+        label = f"{own_name} ({each.path}:{each.place.line})"
         outcome: _Outcome = _Skipped(label)
         if name in (None, own_name):
             try:
@@ -81,17 +113,15 @@ def _compile(name: str | None, is_target_given: bool, shard: Shard) -> list[tupl
 
 
 def _chosen(project: Project, name: str | None, outcomes: Sequence[_Outcome]) -> list[_Emitted]:
-    if errors := [each for each in outcomes if isinstance(each, KernvetError)]:
-        raise KernvetError("\n".join(map(str, errors)), **vars(errors[0]))
     if emitted := [each for each in outcomes if isinstance(each, _Emitted)]:
         return emitted
     if others := ", ".join(each.label for each in outcomes if isinstance(each, _Skipped)):
         raise KernvetError(f"there is no module '{name}'; choose from: {others}")
     places = ", ".join(map(shown_path, project.paths))
-    raise KernvetError(f"there is no gpu.module with a kernel, nor a spirv.module, in {places}")
+    raise KernvetError(f"there is no gpu kernel, nor a spirv.module, in {places}")
 
 
-def write_binaries(binaries: Sequence[Binary], folder: Path) -> None:
+def _write(binaries: Sequence[Binary], folder: Path) -> None:
     """As `<file>.<module>.spv`. A name that is taken already gets `~2`, and so on."""
     seen: Counter[str] = Counter()
     for binary in binaries:

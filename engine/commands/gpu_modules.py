@@ -2,37 +2,42 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final
 
 from kernvet.engine.backend.derived import ArgumentInfo, Derived
 from kernvet.engine.backend.module import compile_module
 from kernvet.engine.commands import mapped_facts
 from kernvet.engine.ir.interface import Binary
-from kernvet.engine.ir.program import Function, Module
+from kernvet.engine.ir.program import Function, Module, Place
 from kernvet.engine.paths import shown_path
 from kernvet.engine.workspace.shard import Shard
 
-_EACH = "for k in kernels if k.module.op == 'gpu.module'"
+_EACH = "for k in kernels if k.module.op == 'gpu.module' or k.op == 'gpu.launch'"
 _KERNELS = f"k {_EACH}"
 _ARGUMENTS = f"(k, arg_type(p), arg_type_qual(p)) {_EACH} for p in k.params"
 _ALLOCAS = """{(v.module.target, v.pointer.memory_space, v.storage_class)
     for v in variables if v.op == 'memref.alloca'}"""
+_VENDOR_CLASSES = """{(m, t.memory_space, class_in(t, m)) for m in modules if gpu_target(m)
+    for t in types if t.kind == 'memref'}"""
 
-QUERIES: Final = *mapped_facts.QUERIES, _KERNELS, _ARGUMENTS, _ALLOCAS
+QUERIES: Final = *mapped_facts.QUERIES, _KERNELS, _ARGUMENTS, _ALLOCAS, _VENDOR_CLASSES
 
 
 @dataclass(frozen=True, slots=True)
 class GpuModule:
+    """The kernels of a `gpu.module`; or that of one `gpu.launch`, which is named after it."""
+
     path: str
-    module: Module
+    name: str
+    place: Place
     kernels: Sequence[Function]
     derived: Derived
     is_target_stated: bool
     """By the file itself."""
 
     def compile(self) -> Binary:
-        return compile_module(self.path, self.kernels, self.derived)
+        return replace(compile_module(self.path, self.kernels, self.derived), module=self.name)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +46,14 @@ class SpirvModule:
     module: Module
     is_target_stated = True
 
+    @property
+    def name(self) -> str:
+        return self.module.name or "module"
+
+    @property
+    def place(self) -> Place:
+        return self.module.place
+
     def compile(self) -> Binary:
         from kernvet.engine.backend.spirv_dialect import serialise
 
@@ -48,7 +61,7 @@ class SpirvModule:
 
 
 def modules_in(shard: Shard) -> Iterator[GpuModule | SpirvModule]:
-    kernels = _kernels(shard)
+    kernels, vendor_classes = _kernels(shard), _vendor_classes(shard)
     facts = mapped_facts.mapped_facts(shard) if kernels else None
     allocas: dict[str, dict[str | None, str | None]] = defaultdict(dict)
     for target, space, storage_class in shard.values(_ALLOCAS):
@@ -60,8 +73,23 @@ def modules_in(shard: Shard) -> Iterator[GpuModule | SpirvModule]:
                 yield SpirvModule(path, module)
             elif facts and (own := kernels.get(module)):
                 target = facts.targets[module]
-                derived = Derived(target, facts.classes[target], allocas[target], own)
-                yield GpuModule(path, module, list(own), derived, module in facts.stated)
+                classes = facts.classes[target] | vendor_classes.get(module, {})
+                derived = Derived(target, classes, allocas[target], own)
+                for name, place, group in _groups(module, list(own)):
+                    yield GpuModule(path, name, place, group, derived, module in facts.stated)
+
+
+def _groups(module: Module, kernels: list[Function]) -> Iterator[tuple[str, Place, list[Function]]]:
+    if declared := [kernel for kernel in kernels if kernel.op != "gpu.launch"]:
+        yield module.name or "module", module.place, declared
+    yield from ((k.name, k.place, [k]) for k in kernels if k.op == "gpu.launch")
+
+
+def _vendor_classes(shard: Shard) -> dict[Module, dict[str | None, str | None]]:
+    classes: dict[Module, dict[str | None, str | None]] = defaultdict(dict)
+    for id_, space, storage_class in shard.values(_VENDOR_CLASSES):
+        classes[shard.record("modules", id_)][space] = storage_class
+    return classes
 
 
 def _kernels(shard: Shard) -> dict[Module, dict[Function, list[ArgumentInfo]]]:

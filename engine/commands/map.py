@@ -7,7 +7,7 @@ from collections.abc import Callable
 from kernvet.engine.commands import mapped_facts
 from kernvet.engine.commands.audit.reporting import report_of
 from kernvet.engine.commands.mapped_facts import MappedFacts
-from kernvet.engine.errors import KernvetError
+from kernvet.engine.errors import KernvetError, op_error
 from kernvet.engine.findings import Refused
 from kernvet.engine.ir.program import Unit
 from kernvet.engine.paths import shown_path
@@ -55,6 +55,10 @@ def _mapped(shard: Shard) -> tuple[bytes, bool] | KernvetError | None:
         return KernvetError(f"cannot map {path}: {reading.unit.problems[0].message}")
     for place, fault in shard.values(_UNMAPPABLE):
         return KernvetError(f"{place}: cannot map this launch: {fault}")
+    for op in reading.unit.ops:
+        if op.name == "gpu.dynamic_shared_memory":
+            reason = "MLIR allows its result no other space than #gpu.address_space<workgroup>"
+            return op_error("map", op.name, reason, path, op.place.line, op.place.column)
     facts = mapped_facts.mapped_facts(shard)
     whole = reading.data.decode(errors="surrogateescape")
     text = whole.removeprefix(_BYTE_ORDER_MARK)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Final
 
-from kernvet.engine.analysis import Analysis
 from kernvet.engine.commands.gpu_modules import GpuModule
 from kernvet.engine.commands.run.runnable import Runnable, audited
 from kernvet.engine.errors import KernvetError
@@ -42,7 +41,7 @@ def kernel_code(
     spirv_modules: bool = False,
     device: str | None = None,
 ) -> KernelCode:
-    file = audited(project, device)
+    file = audited(project, device, name)
     if file.format == "opencl-c":
         hint, candidates = "choose with --module, or with --std and -D", _source_kernels(file)
     else:
@@ -135,7 +134,7 @@ def _gpu_kernels(file: Runnable) -> Iterator[_Candidate]:
 
     for gpu in file.modules:
         for function in gpu.kernels:
-            yield _Candidate(function, gpu.module.name or "", partial(code, gpu, function))
+            yield _Candidate(function, gpu.name, partial(code, gpu, function))
 
 
 def _converted_kernels(file: Runnable) -> Iterator[_Candidate]:
@@ -164,14 +163,12 @@ def _binary_kernels(file: Runnable) -> Iterator[_Candidate]:
 
 def _binary_code(file: Runnable, function: Function, data: bytes) -> KernelCode:
     _check_is_kernel(function)
-    return _pointer_code(file, file.unit, function, data)
+    return _pointer_code(file, function, data)
 
 
-def _pointer_code(
-    file: Runnable, unit: Unit, function: Function, program: bytes | SourceText
-) -> KernelCode:
+def _pointer_code(file: Runnable, function: Function, program: bytes | SourceText) -> KernelCode:
     """Of a kernel whose parameters do not tell how long their buffers are."""
-    least = tuple(map(Analysis(unit, file.mappings).least_bytes, function.params))
+    least = tuple(file.least_bytes.get(param, 0) for param in function.params)
     return KernelCode(_interface(function, file.storage_classes), program, least_bytes=least)
 
 
@@ -187,7 +184,7 @@ def _source_kernels(file: Runnable) -> list[_Candidate]:
 
     def code(reading: Reading, function: Function) -> KernelCode:
         text = device_source(file.path, reading.build, reading.unit)
-        return _pointer_code(file, reading.unit, function, text)
+        return _pointer_code(file, function, text)
 
     distinct = {replace(reading.build, variant=""): reading for reading in file.readings}
     return [

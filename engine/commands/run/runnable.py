@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from kernvet.engine import readers
+from kernvet.engine.analysis import Analysis
 from kernvet.engine.commands import gpu_modules
 from kernvet.engine.commands.audit import Audit
 from kernvet.engine.commands.emit import refuse_errors
@@ -36,6 +38,8 @@ class Runnable:
     kernels: Collection[Function]
     storage_classes: Mapping[Param, str]
     modules: Sequence[GpuModule]
+    least_bytes: Mapping[Param, int]
+    """How far the wanted kernel is sure to reach into each of its buffers."""
     mappings: Mapping[str, Any]
 
     @property
@@ -58,7 +62,7 @@ class Runnable:
         return self.readings[0].unit
 
 
-def audited(project: Project, device: str | None) -> Runnable:
+def audited(project: Project, device: str | None, kernel: str | None = None) -> Runnable:
     """For OpenCL, whatever the file states. OpenCL C is also read as the device reads it."""
     path, ruleset = project.paths[0], load_rules(project.rules_path, project.options.profiles)
     if path.is_dir():
@@ -68,7 +72,7 @@ def audited(project: Project, device: str | None) -> Runnable:
     plans = Plans(replace(ruleset, devices=[*ruleset.devices, *chosen]))
     request = replace(
         Audit(plans).request,
-        visit=_runnable,
+        visit=partial(_runnable, kernel, ruleset.mappings),
         visit_queries=[*gpu_modules.QUERIES, _KERNELS, _BUFFERS],
         is_in_process=True,
         default_target="opencl",
@@ -83,10 +87,10 @@ def audited(project: Project, device: str | None) -> Runnable:
         )
     names = {each.name for each in chosen}
     own = [reading for reading in file.readings if names.isdisjoint(reading.build.other_devices)]
-    return replace(file, readings=own, mappings=ruleset.mappings)
+    return replace(file, readings=own)
 
 
-def _runnable(shard: Shard) -> Runnable:
+def _runnable(kernel: str | None, mappings: Mapping[str, Any], shard: Shard) -> Runnable:
     return Runnable(
         list(shard.readings.values()),
         {shard.record("functions", id_) for (id_,) in shard.values(_KERNELS)},
@@ -95,7 +99,16 @@ def _runnable(shard: Shard) -> Runnable:
             for id_, index, storage_class in shard.values(_BUFFERS)
         },
         [each for each in gpu_modules.modules_in(shard) if isinstance(each, GpuModule)],
-        {},
+        {
+            param: analysis.least_bytes(param)
+            for reading in shard.readings.values()
+            if reading.format in ("opencl-c", "spirv")
+            for analysis in [Analysis(reading.unit, mappings)]
+            for function in reading.unit.functions
+            if function.name == kernel and function.has_body
+            for param in function.params
+        },
+        mappings,
     )
 
 

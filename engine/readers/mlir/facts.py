@@ -1,10 +1,14 @@
 """Finds the modules, functions, variables, calls and launches among ops in generic form."""
 
 import re
+from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import count
 
 from kernvet.engine.ir.attributes import Attrs, Symbol, Tagged, Value
 from kernvet.engine.ir.program import (
+    Block,
     Call,
     Function,
     Launch,
@@ -17,7 +21,9 @@ from kernvet.engine.ir.program import (
 )
 from kernvet.engine.ir.types import LARGEST, UNKNOWN_TYPE, Type
 from kernvet.engine.readers.mlir.dialects.spirv_requirements import requirements_of
+from kernvet.engine.readers.mlir.exports import describe_export, describe_triton
 from kernvet.engine.readers.mlir.form import SYNTAXES, Argument
+from kernvet.engine.readers.mlir.outlining import is_outlinable, launches_in, outline
 from kernvet.engine.spirv.dialect import decorations_in
 from kernvet.engine.spirv.grammar import table, with_implied
 
@@ -29,7 +35,7 @@ _WORD = re.compile(r"\w+")
 Declared = Module | Function | Variable | Op
 Noter = Callable[["Facts", Op], None]
 
-FUNCTION_DESCRIBERS: dict[str, Callable[[Function], None]] = {}
+FUNCTION_DESCRIBERS: dict[str, Callable[[Function], None]] = {"tt.func": describe_triton}
 """By op: adds what only its dialect can tell to a function that is otherwise complete."""
 MODULE_DESCRIBERS: list[Callable[[Module], None]] = []
 
@@ -57,6 +63,8 @@ class Facts:
         self.unit = Unit()
         self.symbols: dict[tuple[Module, str], Declared] = {}
         self.references: list[tuple[Noter, Op]] = []
+        self.launched: dict[Op, Function] = {}
+        """For each `gpu.launch`, the kernel that its region is to become."""
 
     def open_module(self, op: Op) -> Module:
         module = Module(op.name, op.place, text_of(op.attrs.get("sym_name")), op.module, op.attrs)
@@ -81,6 +89,15 @@ class Facts:
         self.unit.functions.append(function)
         self.declare(op, function)
         return function
+
+    def open_launch(self, op: Op) -> Function | None:
+        """Its kernel gets its name in `finish`, when all symbols are known."""
+        if not (op.understood and is_outlinable(op)):
+            return None
+        kernel = self.launched[op] = Function("", op.name, op.module, op.place, attrs=op.attrs)
+        self.unit.functions.append(kernel)
+        self.references.append((Facts.launch, op))
+        return kernel
 
     def close_function(
         self,
@@ -113,10 +130,17 @@ class Facts:
             )
         function.params = params
         if op.name == "gpu.func":
-            for name, memref in arguments[len(params) :]:
-                self.variable(op, name[1:], memref, memref)
+            self.attributions(op, function)
         if op.name in FUNCTION_DESCRIBERS:
             FUNCTION_DESCRIBERS[op.name](function)
+
+    def attributions(self, op: Op, kernel: Function) -> None:
+        shared = sum(integers_of(op.attrs.get("workgroup_attributions")))
+        arguments = kernel.body[0].args if kernel.body else ()
+        for index, (name, memref) in enumerate(arguments[len(kernel.params) :]):
+            variable = self.variable(op, name[1:], memref, memref)
+            variable.function = kernel
+            variable.attrs = {"attribution": "workgroup" if index < shared else "private"}
 
     def note(self, op: Op) -> None:
         if "sym_name" in op.attrs:
@@ -129,11 +153,37 @@ class Facts:
             self.references.append((Facts.call, op))
 
     def finish(self) -> Unit:
+        if self.launched:
+            self.outline_launches()
         for resolve, op in self.references:
             resolve(self, op)
         self.unit.problems.sort(key=lambda problem: problem.place[:2])
         self.unit.requirements = requirements_of(self.unit)
         return self.unit
+
+    def outline_launches(self) -> None:
+        unit, added = self.unit, dict[Op, list[Op]]()
+        self.name_launches()
+        tops = [[Block(None, (), list(m.body))] for m in unit.modules if m.parent is None]
+        for op, scope in (pair for top in tops for pair in launches_in(top, ChainMap())):
+            if op in self.launched and op.regions:
+                added[op] = outline(op, self.launched[op], scope)
+                self.attributions(op, self.launched[op])
+        for op, kernel in self.launched.items():
+            kernel.has_body = op in added
+        unit.ops = [each for op in unit.ops for each in (op, *added.get(op, ()))]
+        unit.variables.sort(key=lambda variable: variable.place[:2])
+
+    def name_launches(self) -> None:
+        """As `mlir-opt` names the modules that it makes of them."""
+        numbers: dict[tuple[Module, str], Iterator[int]] = defaultdict(count)
+        for op, kernel in self.launched.items():
+            stated = op.attrs.get("function", op.attrs.get("kernelFunc"))
+            host = op.function.name if op.function else "module"
+            kernel.name = stem = stated.path[-1] if isinstance(stated, Symbol) else f"{host}_kernel"
+            while (op.module, kernel.name) in self.symbols:
+                kernel.name = f"{stem}_{next(numbers[op.module, stem])}"
+            self.symbols[op.module, kernel.name] = kernel
 
     def declare(self, op: Op, declared: Declared) -> None:
         name = op.attrs.get("sym_name")
@@ -151,7 +201,7 @@ class Facts:
             found = self.symbols.get((found, name)) if isinstance(found, Module) else None
         return found
 
-    def variable(self, op: Op, name: str | None, held: Type, pointer: Type) -> None:
+    def variable(self, op: Op, name: str | None, held: Type, pointer: Type) -> Variable:
         decorations = _decorations(op.attrs) if op.name.startswith("spirv.") else ()
         attrs = {"constant": True} if "constant" in op.attrs else {}
         variable = Variable(
@@ -161,6 +211,7 @@ class Facts:
             variable.attrs = _decoration_values(op.attrs)
         self.unit.variables.append(variable)
         self.declare(op, variable)
+        return variable
 
     def storage(self, op: Op) -> None:
         """A variable, or an allocation, that is known by its pointer or memref."""
@@ -200,7 +251,7 @@ class Facts:
             or len(segments) < 9
             or sum(segments) != len(op.operands)
         ):
-            message = "in 'gpu.launch_func': expected 'kernel' and 'operandSegmentSizes' that fit"
+            message = f"in '{op.name}': expected 'kernel' and 'operandSegmentSizes' that fit"
             self.unit.problems.append(Problem(message, op.place, op.function))
             return
         # Older versions have no cluster sizes before the arguments, and no stream after them.
@@ -209,8 +260,8 @@ class Facts:
         container = op.module
         while container.op != "builtin.module" and container.parent:
             container = container.parent
-        holder = self.lookup(container, Symbol(reference.path[:1]))
-        kernel = self.lookup(container, reference)
+        holder = self.launched.get(op) or self.lookup(container, Symbol(reference.path[:1]))
+        kernel = self.launched.get(op) or self.lookup(container, reference)
         self.unit.launches.append(
             Launch(
                 str(reference),
@@ -232,6 +283,18 @@ class Facts:
             if op.function and isinstance(found, Variable):
                 op.function.globals.append(found)
 
+    def export(self, op: Op) -> None:
+        name = op.attrs.get("sym_name", op.attrs.get("symbol"))
+        name = name.path[-1] if isinstance(name, Symbol) else name
+        describe_export(op, self.functions_by_name.get(str(name), ()))
+
+    @cached_property
+    def functions_by_name(self) -> dict[str, list[Function]]:
+        found = defaultdict(list)
+        for function in self.unit.functions:
+            found[function.name].append(function)
+        return found
+
     def describe_entry_point(self, op: Op) -> None:
         function = self.lookup(op.module, op.attrs.get("fn"))
         if isinstance(function, Function):
@@ -251,6 +314,7 @@ DECLARING: dict[str, Noter] = {
 """Ops that are noted as they are read. A dialect may add its own, here and below."""
 REFERRING: dict[str, Noter] = {
     "gpu.launch_func": Facts.launch,
+    "hal.executable.export": Facts.export,
     "memref.get_global": Facts.use_global,
     "spirv.EntryPoint": Facts.describe_entry_point,
     "spirv.ExecutionMode": Facts.describe_entry_point,

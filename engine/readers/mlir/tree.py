@@ -190,6 +190,8 @@ class TreeBuilder:
         elif is_function(op, bool(form.regions)):
             function = defined = self.facts.open_function(op)
             self.values, self.types_seen = {}, set(form.types)
+        elif op.name == "gpu.launch":
+            function = self.facts.open_launch(op) or function
         inner = statement.regions or []
         listed = form.regions or [(number, []) for number in range(len(inner))]
         regions = op.regions = []

@@ -61,12 +61,7 @@ def _memset(op: Op) -> Compute:
     return compute
 
 
-@interprets("gpu.launch")
-def _inline_launch(_: Interpreter, _op: Op) -> Step:
-    raise Fault("its body must become a gpu.func first: mlir-opt --gpu-kernel-outlining does that")
-
-
-@interprets("gpu.launch_func")
+@interprets("gpu.launch", "gpu.launch_func")
 def _launch(interpreter: Interpreter, op: Op) -> Step:
     counts = integers(op, "operandSegmentSizes")
     # Older versions have no cluster sizes before the arguments, and no stream after them.

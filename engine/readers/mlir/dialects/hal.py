@@ -1,0 +1,14 @@
+"""IREE's `hal` dialect, as far as it tells what a kernel is compiled for."""
+
+from kernvet.engine.readers.mlir.dialects.func import leading_keywords
+from kernvet.engine.readers.mlir.dialects.unknown import skim
+from kernvet.engine.readers.mlir.form import OpParser, syntax
+
+
+@syntax("hal.executable.variant")
+def _variant(parser: OpParser) -> None:
+    leading_keywords(parser)
+    parser.expect("target", "(")
+    # The attribute may go without its name.
+    parser.form.attrs["target"] = parser.group() or parser.attribute()
+    skim(parser)
