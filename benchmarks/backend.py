@@ -146,7 +146,7 @@ def emit_row(count: int = 200, repeats: int = 3, jobs: int = 2) -> Row:
 
         ours()  # Compiles the bytecode.
         first, second = medians(repeats, ours, theirs)
-    return Row(f"`emit`, {count} kernels", first, second, "mlir-opt-22 and mlir-translate-22", 0.2)
+    return Row(f"`emit`, {count} kernels", first, second, "mlir-opt-22 and mlir-translate-22", 0.1)
 
 
 def main() -> None:

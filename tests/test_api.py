@@ -7,7 +7,7 @@ import pytest
 from samples import launcher
 
 import kernvet
-from support import found, write
+from support import cli, found, write
 
 
 def test_a_string_is_one_item():
@@ -49,3 +49,44 @@ def test_errors_pickle_with_their_fields(name, text, place):
         vars(raised.value),
     )
     assert (Path(copy.path).name, copy.line, copy.column, copy.op) == (name, *place)
+
+
+def test_a_query_gives_lists_as_lists():
+    write("k.cl", "kernel void k(global int *restrict a, float b) {}\nkernel void j() {}")
+    lists = "([p.index for p in k.params], [p.qualifiers for p in k.params]) for k in kernels"
+    assert kernvet.query(lists, "k.cl") == [([0, 1], [["restrict"], []]), ([], [])]
+    assert cli("query", "k.params for k in kernels", "k.cl").stdout == "a, b\n\n"
+
+
+def test_source_can_be_text():
+    source = kernvet.Source("kernel void k(int *a) {}", "faulty.cl")
+    [finding] = kernvet.audit(pickle.loads(pickle.dumps(source))).findings
+    assert (finding.rule, finding.path) == ("kernel-param", "faulty.cl")
+    with pytest.raises(kernvet.Refused) as raised:
+        kernvet.emit(kernvet.Source(launcher("i32"), "k.mlir"))
+    assert raised.value.path == "k.mlir"
+    with pytest.raises(kernvet.KernvetError, match="not a file name"):
+        kernvet.Source("", "../k.cl")
+    file = Path(source)
+    del source
+    assert not file.parent.exists()
+
+
+def test_a_device_can_be_a_number(opencl):
+    source = kernvet.Source("kernel void k(global char *a) { *a = 7; }", "k.cl")
+    launched = kernvet.run(source, "k", [memoryview(bytes(1)).cast("b")], grid=1, block=1, device=0)
+    assert launched.arrays[0].tolist() == [7]
+
+
+@pytest.mark.parametrize("has_errors", [False, True])
+def test_emit_writes_what_it_can(has_errors):
+    write("in/good.mlir", launcher())
+    write("in/odd.mlir", launcher().replace("gpu.return", '"x.y"() : () -> ()\ngpu.return'))
+    if has_errors:
+        write("in/faulty.mlir", launcher("i32"))
+    result = cli("emit", "in", "-o", "out")
+    assert result.exit_code == (1 if has_errors else 2)
+    assert [path.name.partition(".")[0] for path in Path("out").iterdir()] == ["good"]
+    assert "in/odd.mlir:4:7: cannot lower 'x.y'" in result.stderr
+    assert ("in/faulty.mlir" in result.stderr) == has_errors
+    assert f"Wrote 1 of {2 + has_errors} modules" in result.stderr

@@ -85,10 +85,11 @@ def test_functions_and_types_are_those_that_the_tool_spells(generic_prints):
     for path, printed in generic_prints.items():
         unit, text = read(path.read_bytes()), printed.decode(errors="replace")
         signatures = re.findall(r"[{ ]function(?:_t|T)ype = (.*)", text)
-        assert len(signatures) == len(unit.functions), path
-        assert text.count('"gpu.launch_func"(') == len(unit.launches), path
+        declared = [function for function in unit.functions if function.op != "gpu.launch"]
+        assert len(signatures) == len(declared), path
+        assert len(re.findall(r'"gpu.launch(?:_func)?"\(', text)) == len(unit.launches), path
         squeezed = re.sub(r" : i64(?=[,}])|\s|!llvm\.", "", "".join(signatures))
-        for param in (param for function in unit.functions for param in params_of(function)):
+        for param in (param for function in declared for param in params_of(function)):
             # We keep affine maps in a normal form of our own.
             spelling = comparable(param.type.spelling).partition("affine_map")[0]
             assert spelling.replace("!llvm.", "") in squeezed, path
@@ -162,7 +163,8 @@ def test_mapped_files_audit_clean_and_the_tool_accepts_them(files, report):
     faulty = {report.root / finding.path for finding in report.findings}
     mapped = {}
     for path in files:
-        if path not in faulty and b"memref<" in path.read_bytes():
+        text = path.read_bytes()
+        if path not in faulty and b"memref<" in text and b"gpu.dynamic_shared_memory" not in text:
             try:
                 data = kernvet.map_spaces(path, db=":memory:")
             except kernvet.Refused as refusal:

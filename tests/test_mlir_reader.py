@@ -59,9 +59,9 @@ def test_an_unknown_op_keeps_what_it_mentions():
     ]
     columns = "o.name, o.parent, o.attrs['mode'], o.types, len(o.results), len(o.operands)"
     assert ask(text, f"({columns}) for o in ops if o.parent") == [
-        ("my.op", "tt.func", "x%y", "!tt.ptr<f32>, tensor<4xf32>", 2, 2),
-        ("my.inner", "my.op", None, "", 0, 1),
-        ("my.use", "tt.func", None, "", 0, 1),
+        ("my.op", "tt.func", "x%y", ["!tt.ptr<f32>", "tensor<4xf32>"], 2, 2),
+        ("my.inner", "my.op", None, [], 0, 1),
+        ("my.use", "tt.func", None, [], 0, 1),
     ]
     assert ask(text, "known(v.type) for o in ops if o.name == 'my.use' for v in o.operands") == [
         (False,)

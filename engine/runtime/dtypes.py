@@ -14,7 +14,9 @@ DType: TypeAlias = np.dtype[Any]
 UNNAMED: Final = "#"
 """Starts the name of a field whose member has none."""
 _DEEPEST = 100
-_FLOATS: Final[dict[str, type[np.generic]]] = {"bf16": ml_dtypes.bfloat16} | {
+_FLOATS: Final[dict[str, type[np.generic]]] = dict.fromkeys(
+    ("bf16", "bfloat"), ml_dtypes.bfloat16
+) | {
     f"f8{name}": getattr(ml_dtypes, f"float8_{name.lower()}")
     for name in "E4M3FN E4M3FNUZ E4M3B11FNUZ E5M2 E5M2FNUZ".split()
 }
@@ -34,7 +36,7 @@ def dtype_of(type_: Type, depth: int = 0) -> DType:
         return np.dtype(_FLOATS[type_.spelling])
     if type_.kind == "complex" and type_.element and type_.element.spelling in ("f32", "f64"):
         return np.dtype(f"c{type_.size}")
-    if type_.kind == "float" and type_.bits in (16, 32, 64) and "bf" not in type_.spelling:
+    if type_.kind == "float" and type_.bits in (16, 32, 64):
         return np.dtype(f"f{type_.size}")
     if 0 < type_.size < 2**31 and depth < _DEEPEST:
         if type_.element and type_.kind in ("vector", "array", "atomic", "complex"):

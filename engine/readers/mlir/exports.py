@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from kernvet.engine.ir.attributes import Attrs, Value, as_text
+from kernvet.engine.ir.attributes import Attrs, Tagged, Value, as_text
 from kernvet.engine.ir.program import Function, Op
 
 _LIMIT = re.compile(r"\b(max_(?:workgroup|thread_count)_\w+)\s*=\s*(\d{1,18}\b|\[[^\]]*\])")
@@ -24,8 +24,11 @@ def describe_export(export: Op, functions: Iterable[Function]) -> None:
 
 
 def _texts(*holders: Attrs) -> str:
+    """A target is kept whole, since its limits follow a long list of matrix instructions."""
     return " ".join(
-        f"{key} = {as_text(value)}" for attrs in holders for key, value in attrs.items()
+        f"{key} = {value.body if isinstance(value, Tagged) else as_text(value)}"
+        for attrs in holders
+        for key, value in attrs.items()
     )
 
 

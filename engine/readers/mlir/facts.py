@@ -93,6 +93,9 @@ class Facts:
     def open_launch(self, op: Op) -> Function | None:
         """Its kernel gets its name in `finish`, when all symbols are known."""
         if not (op.understood and is_outlinable(op)):
+            message = "in 'gpu.launch': expected three sizes each of the grid and the block"
+            if all(problem.place != op.place for problem in self.unit.problems[-1:]):
+                self.unit.problems.append(Problem(message, op.place, op.function))
             return None
         kernel = self.launched[op] = Function("", op.name, op.module, op.place, attrs=op.attrs)
         self.unit.functions.append(kernel)

@@ -22,8 +22,8 @@ _CONSTANTS: Final = frozenset(
 )
 _POSITIONS: Final = "block_id thread_id grid_dim block_dim cluster_id cluster_dim".split()
 """What the first arguments of the region stand for, three each."""
-_OLD_GROUPS, _GROUPS = 8, 11
-"""Of operands: tokens, the six sizes, a cluster's three in newer versions, and shared memory."""
+_GROUPS: Final = (8, 11, 12)
+"""Of operands: tokens, six sizes and shared memory; since then a cluster's sizes, and a stream."""
 
 
 def is_outlinable(launch: Op) -> bool:
@@ -33,7 +33,7 @@ def is_outlinable(launch: Op) -> bool:
         segments(launch, launch.operands, len(sizes))
     except ValueError:
         return False
-    return len(sizes) in (_OLD_GROUPS, _GROUPS) and set(sizes[1:7]) == {1}
+    return len(sizes) in _GROUPS and set(sizes[1:7]) == {1}
 
 
 def launches_in(region: Region, outer: Scope) -> Iterator[tuple[Op, Scope]]:
@@ -53,7 +53,7 @@ def outline(launch: Op, kernel: Function, scope: Scope) -> list[Op]:
     """Moves the region into the kernel. Gives the new ops, which stand for ids and sizes."""
     entry, *others = launch.regions[0]
     sizes = integers(launch, "operandSegmentSizes")
-    count = 18 if sum(sizes[7:-1]) else 12
+    count = 18 if len(sizes) > 8 and any(sizes[7:10]) else 12
     used = _used(launch.regions[0])
     defined = {name: scope[name] for name in used if name in scope}
     constants = [op for op in defined.values() if op and op.name in _CONSTANTS]
@@ -95,12 +95,13 @@ def _constant_sizes(names: Sequence[str], scope: Mapping[str, Op | None]) -> tup
 
 
 def _pass(launch: Op, kernel: Function, taken: list[tuple[str, Type]], sizes: list[int]) -> None:
-    stream = [0] if len(sizes) == _GROUPS else []
+    before, stream = sizes[:11], [sum(sizes[11:])] * (len(sizes) > 8)
+    operands = list(zip(launch.operands, launch.operand_types, strict=True))
+    operands[sum(before) : sum(before)] = taken
+    launch.operands, launch.operand_types = zip(*operands, strict=True)
     launch.regions = ()
-    launch.operands = [*launch.operands, *(name for name, _ in taken)]
-    launch.operand_types += tuple(type_ for _, type_ in taken)
     launch.attrs = {
         **launch.attrs,
         "kernel": Symbol((kernel.name,)),
-        "operandSegmentSizes": (*sizes, len(taken), *stream),
+        "operandSegmentSizes": (*before, len(taken), *stream),
     }

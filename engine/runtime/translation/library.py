@@ -44,12 +44,20 @@ def _extended(body: Body, instruction: Instruction) -> str:
     name = table("OpenCL.std").by_number[number].name
     if name == "printf":
         return _printf(body, operands)
+    if name in ("vload_half", "vstore_half"):
+        return _half_access(body, name, operands)
     if name in _FUNCTIONS:
         function, view = _FUNCTIONS[name]
         formula = f"{function}({', '.join(f'{{{i}{view}}}' for i in range(len(operands)))})"
     elif not (formula := _FORMULAS.get(name, "")):
         raise Untranslatable(f"OpExtInst {name} is not supported")
     return lanewise(body, formula, body.result_type(instruction), operands)
+
+
+def _half_access(body: Body, name: str, operands: list[int]) -> str:
+    *values, address = operands
+    pointer = f"({body.module.type_of(address).qualifier} half *){body.value(address)}"
+    return f"{name}({', '.join([*map(body.value, values), pointer])})"
 
 
 def _printf(body: Body, operands: list[int]) -> str:

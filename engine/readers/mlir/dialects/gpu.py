@@ -61,8 +61,7 @@ def _dependencies(parser: OpParser) -> int:
 def _launch_func(parser: OpParser) -> None:
     form = parser.form
     tokens = _dependencies(parser)
-    stream = OpParser(parser.context, form.name, parser.group() or "")
-    streams = [stream.slot()] if stream.next else []
+    streams = _streams(parser)
     form.attrs["kernel"] = parser.symbol()
     clusters = _sizes(parser, "clusters") if parser.next == "clusters" else []
     form.operands += _sizes(parser, "blocks") + _sizes(parser, "threads") + clusters
@@ -80,6 +79,12 @@ def _launch_func(parser: OpParser) -> None:
     form.attrs["operandSegmentSizes"] = (tokens, *sizes, int(has_shared), args, len(streams))
 
 
+def _streams(parser: OpParser) -> list[int]:
+    """`<%stream : type>`, or nothing."""
+    stream = OpParser(parser.context, parser.form.name, parser.group() or "")
+    return [stream.slot()] if stream.next else []
+
+
 def _sizes(parser: OpParser, keyword: str) -> list[int]:
     parser.expect(keyword, "in")
     slots = parser.enclosed("()", parser.slot)
@@ -91,7 +96,7 @@ def _sizes(parser: OpParser, keyword: str) -> list[int]:
 @syntax("gpu.launch")
 def _launch(parser: OpParser) -> None:
     form = parser.form
-    tokens = _dependencies(parser)
+    tokens, streams = _dependencies(parser), _streams(parser)
     cluster = _launch_sizes(parser, "clusters") if parser.next == "clusters" else ([], [], [])
     grid, block = _launch_sizes(parser, "blocks"), _launch_sizes(parser, "threads")
     form.operands += grid[2] + block[2] + cluster[2]
@@ -109,7 +114,9 @@ def _launch(parser: OpParser) -> None:
     parser.attr_dict()
     form.attrs["workgroup_attributions"] = len(shared)
     sizes = [1] * 6 + [len(cluster[2]) // 3] * 3
-    form.attrs["operandSegmentSizes"] = (tokens, *sizes, int(has_shared))
+    form.operands += streams
+    # MLIR 22 has no group for a stream.
+    form.attrs["operandSegmentSizes"] = (tokens, *sizes, int(has_shared), *[1] * len(streams))
 
 
 def _launch_sizes(parser: OpParser, keyword: str) -> tuple[list[int], list[int], list[int]]:

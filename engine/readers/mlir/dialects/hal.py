@@ -9,6 +9,6 @@ from kernvet.engine.readers.mlir.form import OpParser, syntax
 def _variant(parser: OpParser) -> None:
     leading_keywords(parser)
     parser.expect("target", "(")
-    # The attribute may go without its name.
-    parser.form.attrs["target"] = parser.group() or parser.attribute()
+    body = parser.group()  # The attribute may go without its name.
+    parser.form.attrs["target"] = parser.context.canonical(body) if body else parser.attribute()
     skim(parser)
