@@ -143,8 +143,13 @@ class Transfer(NamedTuple):
         return [axis for _, axis in sorted(moving)]
 
 
+def minor_dimensions(memref_rank: int, vector_rank: int) -> Sequence[int | None]:
+    """The last ones of the memref, which the axes of a vector run along by default."""
+    return [d if d >= 0 else None for d in range(memref_rank - vector_rank, memref_rank)]
+
+
 def transfer(op: Op, memref_rank: int, vector_rank: int) -> Transfer:
-    dimensions: Sequence[int | None] = range(memref_rank)[max(memref_rank - vector_rank, 0) :]
+    dimensions = minor_dimensions(memref_rank, vector_rank)
     if "permutation_map" in op.attrs:
         dimensions = _projection(affine_map(op, "permutation_map"), memref_rank)
     in_bounds = integers(op, "in_bounds") if "in_bounds" in op.attrs else [False] * vector_rank

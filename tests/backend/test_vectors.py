@@ -14,13 +14,31 @@ def kernels():
     return Kernels(TEXT)
 
 
-@pytest.mark.parametrize("route", ROUTES)
+@pytest.fixture(scope="module", params=ROUTES)
+def outcomes(request):
+    """One kernel calls all the cases, since each build takes a while."""
+    params, calls, args = ["%two: index", "%five: index"], [], []
+    for n, (name, case) in enumerate(vectors.CASES.items()):
+        params += f"%m{n}: {vectors.M}", f"%out{n}: {case.out}"
+        types = f"({vectors.M}, index, index, {case.out}) -> ()"
+        calls.append(f"func.call @{name}(%m{n}, %two, %five, %out{n}) : {types}")
+        args += vectors.m, np.zeros_like(case.expected)
+    callees = [
+        case.text.replace("gpu.", "func.").replace(" kernel {", " {")
+        for case in vectors.CASES.values()
+    ]
+    kernel = "\n".join([f"gpu.func @k({', '.join(params)}) kernel {{", *calls, "gpu.return", "}"])
+    arrays = Kernels(module([*callees, kernel])).run(
+        "k", 2, 5, *args, device=device_for(request.param)
+    )
+    return dict(zip(vectors.CASES, zip(arrays[::2], arrays[1::2], strict=True), strict=True))
+
+
 @pytest.mark.parametrize("name", vectors.CASES)
-def test_a_vector_op_equals_numpy(name, route, kernels):
-    _, expected, memory = vectors.CASES[name]
-    arrays = kernels.run(name, vectors.m, 2, 5, np.zeros_like(expected), device=device_for(route))
-    np.testing.assert_array_equal(arrays[0], memory)
-    np.testing.assert_array_equal(arrays[1], expected)
+def test_a_vector_op_equals_numpy(name, outcomes):
+    memory, result = outcomes[name]
+    np.testing.assert_array_equal(memory, vectors.CASES[name].memory)
+    np.testing.assert_array_equal(result, vectors.CASES[name].expected)
 
 
 def test_the_generic_form_gives_the_same_instructions(kernels):

@@ -23,6 +23,7 @@ padded = np.pad(m, (0, 9), constant_values=-9)
 
 class Case(NamedTuple):
     text: str
+    out: str
     expected: np.ndarray
     memory: np.ndarray
 
@@ -42,7 +43,7 @@ def case(name, body, expected=a, memory=m):
       {store if expected.ndim else f"memref.store %r, %out[] : {out}"}
       gpu.return
     }}"""
-    CASES[name] = Case(text, expected, memory)
+    CASES[name] = Case(text, out, expected, memory)
 
 
 def changed(array, where, value):

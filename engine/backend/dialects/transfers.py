@@ -36,7 +36,7 @@ from kernvet.engine.backend.values import (
     extents,
     lane_type,
 )
-from kernvet.engine.ir.decoding import transfer
+from kernvet.engine.ir.decoding import minor_dimensions, transfer
 from kernvet.engine.ir.program import Op
 from kernvet.engine.ir.types import Type
 
@@ -61,7 +61,7 @@ def _box(
             f"the elements of {memref.type.spelling} are not the lanes of {type_.spelling}"
         )
     if dimensions is None:
-        dimensions = [d if d >= 0 else None for d in range(rank - len(shape), rank)]
+        dimensions = minor_dimensions(rank, len(shape))
         if any(d is None and size > 1 for d, size in zip(dimensions, shape, strict=True)):
             raise Unsupported(f"{memref.type.spelling} has too few dimensions")
     lanes = [_Lane(position(code, memref, indices), code.constant(1, BOOL))]
