@@ -91,7 +91,7 @@ def test_a_launch_with_garbled_operands_is_no_kernel_and_not_clean():
 
 @pytest.mark.parametrize("target", ['<"rocm", "rocm-hsaco-fb", {info = #info}>', "#target"])
 def test_an_iree_export_is_held_against_its_target(target):
-    text = f"""#info = #iree_gpu.target<arch = "gfx942", wgp = <max_workgroup_sizes = [1024, 1024, 8],
+    text = f"""#info = #iree_gpu.target<wgp = <max_workgroup_sizes = [1024, 1024, 8],
           max_thread_count_per_workgroup = 1024, max_workgroup_memory_bytes = 65536>>
         #target = #hal.executable.target<"rocm", "rocm-hsaco-fb", {{info = #info}}>
         hal.executable @e {{

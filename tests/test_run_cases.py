@@ -76,3 +76,29 @@ def test_imex_programs_match_their_check_lines(options, opencl):
 def test_imex_integration_programs_match_their_check_lines(opencl):
     for path in corpus("*.mlir", "imex/Integration/Dialect/Gpu"):
         assert_matches_check_lines(path)
+
+
+PRINTED = {
+    "gpu-launch": "ran",
+    "host-powf": "inf\n0",
+    "host-vector": "[1,  2,  3,  4]",
+    "private5": "[0,  1,  2,  3]",
+    "temp-alloc": "[0,  1,  2,  3]",
+    "view-offset": "[1,  12,  30,  77,  77,  6]",
+}
+
+
+@pytest.mark.parametrize("name", PRINTED)
+def test_a_program_as_compilers_write_it_prints_its_result(name, opencl):
+    output = kernvet.run_program(CASES / f"backend/{name}.mlir").output
+    assert output.rstrip().endswith(PRINTED[name])
+
+
+@pytest.mark.parametrize(
+    "name", ["bf16", "complex-global", "dense-resource", "nan-table", "subgroup", "vector-2d"]
+)
+def test_a_kernel_as_compilers_write_it_builds(name, opencl):
+    path = CASES / f"backend/{name}.mlir"
+    for binary in kernvet.emit(path) if "gpu.func" in path.read_text() else ():
+        assert_valid_spirv(binary.data)
+        assert kernvet.build(path, binary.kernels[0].name).route

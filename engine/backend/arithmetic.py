@@ -1,6 +1,7 @@
 """The binary operations and comparisons of `arith`, by name, for all dialects that have them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from math import inf, nan
 from typing import Final
@@ -8,7 +9,6 @@ from typing import Final
 from kernvet.engine.backend.conversions import computable, convert_float
 from kernvet.engine.backend.lowering import Lowering
 from kernvet.engine.backend.values import (
-    BFLOAT,
     BOOL,
     INTEGERS,
     WORD,
@@ -67,7 +67,7 @@ def _extreme(predicate: str, code: Lowering, left: Scalar, right: Scalar) -> Sca
     chosen = code.select(compare_integers(code, predicate, left, right), left, right)
     bounds = [left.known, right.known, *([left.most, right.most] if predicate == "slt" else [])]
     if predicate.endswith("lt") and (known := [n for n in bounds if n is not None and n >= 0]):
-        chosen.most = min(known)
+        return replace(chosen, most=min(known))
     return chosen
 
 
@@ -160,7 +160,7 @@ def operate(code: Lowering, name: str, left: Scalar, right: Scalar) -> Scalar:
 def product(code: Lowering, left: Scalar, right: Scalar) -> Scalar:
     """Of integers, or of floats; that is never fused into a sum."""
     result = reduce(code, "mul", left, right)
-    if result.type.kind == "float" and result.type.spelling != BFLOAT:
+    if result.type.kind == "float" and not code.is_held(result.type):
         code.keep_rounding(result)
     return result
 

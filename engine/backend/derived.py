@@ -1,6 +1,6 @@
 """What the rules derived for one module. The backend decides none of this itself."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,3 +21,5 @@ class Derived:
     """Likewise, for the result of a `memref.alloca`."""
     arguments: Mapping[Function, Sequence[ArgumentInfo]]
     """For each kernel, what OpenCL says of its parameters."""
+    computing_with_halves: Collection[Function] = ()
+    """The kernels that do more with an `f16` than move and convert it."""

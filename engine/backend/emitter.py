@@ -42,8 +42,9 @@ class Emitter:
     vector_lengths: ClassVar[Sequence[int]]
     math_library: ClassVar[str]
 
-    def __init__(self, builder: Builder) -> None:
+    def __init__(self, builder: Builder, has_halves: bool) -> None:
         self.builder = builder
+        self._held_floats = (BFLOAT,) if has_halves else (BFLOAT, "f16")
         self.block = BasicBlock(builder.new_id())
         self.blocks = [self.block]
         self.variables: list[int] = []
@@ -64,11 +65,11 @@ class Emitter:
         if type_.kind in ("int", "index") and bits in _INTEGER_NEEDS:
             builder.need(*_INTEGER_NEEDS[bits])
             return builder.declare("OpTypeInt", bits, 0)
+        if self.is_held(type_):
+            return self.type(holder(type_))
         if type_.spelling in _FLOAT_NEEDS:
             builder.need(*_FLOAT_NEEDS[type_.spelling])
             return builder.declare("OpTypeFloat", bits)
-        if is_odd(type_) or type_.spelling == BFLOAT:
-            return self.type(holder(type_))
         if not has_lanes(type_):
             raise unsupported_type(type_)
         lane, count = lane_type(type_), lane_count(type_)
@@ -77,6 +78,20 @@ class Emitter:
         if count > 4:
             builder.need("Vector16")
         return builder.declare("OpTypeVector", self.type(lane), count)
+
+    def is_held(self, type_: Type) -> bool:
+        """Whether its bits lie in an integer of SPIR-V that is not the same kind of number."""
+        return type_.spelling in self._held_floats or is_odd(type_)
+
+    def _native(self, type_: Type) -> Type:
+        if self.is_held(type_):
+            raise unsupported_type(type_, " in this op")
+        return type_
+
+    def half_in_memory(self) -> Id:
+        """What OpenCL lets any device point to."""
+        self.builder.need("Float16Buffer")
+        return self.builder.declare("OpTypeFloat", 16)
 
     def has_type(self, vector: Type) -> bool:
         lane = lane_type(vector)
@@ -109,6 +124,12 @@ class Emitter:
         value = int.from_bytes(data, "little", signed=True)
         return self.index(value) if type_.kind == "index" else self.constant(value, type_)
 
+    def complex_literal(self, data: bytes, type_: Type) -> Vector:
+        part = lane_type(type_)
+        return Vector(
+            type_, [self.literal(x, part) for x in (data[: part.size], data[part.size :])]
+        )
+
     def real(self, value: float, type_: Type) -> Scalar:
         return self.literal(scalar_bytes(float(value), type_), type_)
 
@@ -139,15 +160,18 @@ class Emitter:
 
     def apply(self, name: str, *operands: Scalar) -> Scalar:
         """An instruction whose result has the type of its first operand."""
-        return self.compute(name, _native(operands[0].type), *operands)
+        return self.compute(name, self._native(operands[0].type), *operands)
 
     def test(self, name: str, *operands: Scalar) -> Scalar:
-        _native(operands[0].type)
+        self._native(operands[0].type)
         return self.compute(name, BOOL, *operands)
 
     def library(self, name: str, *operands: Scalar) -> Scalar:
         """An instruction of the target's extended set."""
-        type_, function = _native(operands[0].type), self.builder.extended(self.math_library, name)
+        type_, function = (
+            self._native(operands[0].type),
+            self.builder.extended(self.math_library, name),
+        )
         ids = [operand.id for operand in operands]
         return Scalar(self.result("OpExtInst", self.type(type_), *function, *ids), type_)
 
@@ -236,10 +260,3 @@ class Emitter:
             builder.sections["functions"] += block.words
         builder.add("functions", "OpFunctionEnd")
         return function
-
-
-def _native(type_: Type) -> Type:
-    """SPIR-V would compute with the integer that holds the bits of these."""
-    if type_.spelling == BFLOAT or is_odd(type_):
-        raise unsupported_type(type_, " in this op")
-    return type_

@@ -44,7 +44,7 @@ class _Mask:
 
     def guard(self, op: Op, lower: Callable[[], Values]) -> Values:
         code = self.code
-        if not EXCHANGES.isdisjoint(code.compilation.names_in(op)):
+        if any(each.name in EXCHANGES for each in code.compilation.reached(op)):
             return lower()
         with masked(code, None):
             if self.is_active.known or _is_harmless(op):

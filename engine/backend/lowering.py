@@ -29,7 +29,7 @@ from kernvet.engine.backend.values import (
 from kernvet.engine.ir.attributes import Symbol
 from kernvet.engine.ir.decoding import Malformed
 from kernvet.engine.ir.interface import KernelInterface
-from kernvet.engine.ir.program import Block, Function, Module, Op, Region
+from kernvet.engine.ir.program import Block, Function, Module, Op, Region, ops_in
 from kernvet.engine.ir.types import UNKNOWN_TYPE, Type
 
 _DEEPEST: Final = 64
@@ -65,21 +65,20 @@ class Compilation:
             raise Unsupported(f"{reference or 'its symbol'} is not defined in this module")
         return self.symbols[name]
 
-    def names_in(self, op: Op) -> set[str]:
-        """Those of an op, of the ops inside it, and of those in the functions that these call."""
-        names, pending, called = set(), [op], set()
+    def reached(self, *ops: Op) -> Iterator[Op]:
+        """These, the ops inside them, and those of the functions that any of them calls."""
+        pending, called = [Block(None, (), list(ops))], set()
         while pending:
-            names.add((each := pending.pop()).name)
-            pending += [inner for region in each.regions for block in region for inner in block.ops]
-            callee = each.attrs.get("callee")
-            if (
-                isinstance(callee, Symbol)
-                and callee not in called
-                and callee.path[0] in self.symbols
-            ):
-                called.add(callee)
-                pending.append(self.symbols[callee.path[0]])
-        return names
+            for op in ops_in([pending.pop()]):
+                yield op
+                callee = op.attrs.get("callee")
+                if isinstance(callee, Symbol) and callee not in called:
+                    called.add(callee)
+                    definition = self.symbols.get(callee.path[0])
+                    pending += definition.regions[0] if definition and definition.regions else ()
+
+    def reached_by(self, *kernels: Function) -> Iterator[Op]:
+        return self.reached(*(op for k in kernels for block in k.body for op in block.ops))
 
 
 class Mask(Protocol):
@@ -102,7 +101,8 @@ class Lowering(Emitter, ABC):
     """The bit of memory semantics that stands for buffers."""
 
     def __init__(self, compilation: Compilation, kernel: Function) -> None:
-        super().__init__(compilation.builder)
+        computing = compilation.derived.computing_with_halves
+        super().__init__(compilation.builder, any(k in computing for k in compilation.kernels))
         self.compilation, self.kernel = compilation, kernel
         self.work_group_size = _three_sizes(kernel.work_group_size)
         self.most_work_items: int | None = None
@@ -156,7 +156,7 @@ class Lowering(Emitter, ABC):
     @cached_property
     def op_names(self) -> set[str]:
         """Of all that the kernel reaches."""
-        return self.compilation.names_in(self.compilation.symbols[self.kernel.name])
+        return {op.name for op in self.compilation.reached_by(self.kernel)}
 
     def stored_type(self, element: Type) -> Type:
         return holder(element) if element.kind == "bool" or is_odd(element) else element

@@ -1,6 +1,6 @@
 """Compiles a `gpu.module` to a SPIR-V module with one entry point a kernel."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from kernvet.engine.backend import lockstep
 from kernvet.engine.backend.builder import Unencodable
@@ -11,9 +11,8 @@ from kernvet.engine.backend.lowering import Compilation, Lowering
 from kernvet.engine.backend.memory import allocated
 from kernvet.engine.backend.targets.opencl import OpenCL
 from kernvet.engine.backend.targets.vulkan import Vulkan
-from kernvet.engine.backend.values import BOOL, Unsupported
+from kernvet.engine.backend.values import BOOL, MemRef, Unsupported
 from kernvet.engine.errors import op_error
-from kernvet.engine.ir.attributes import Symbol
 from kernvet.engine.ir.interface import Binary, KernelInterface
 from kernvet.engine.ir.program import Function
 
@@ -42,19 +41,26 @@ def _kernel(code: Lowering) -> KernelInterface:
         raise Unsupported(f"a kernel must be a {' or '.join(RETURNS)}")
     if not kernel.has_body or kernel.results or kernel.variadic:
         raise Unsupported("a kernel has a body, fixed parameters and no results")
-    definition = code.compilation.symbol(Symbol((kernel.name,)))
-    if definition.function is not kernel:
+    definition = code.compilation.symbols.get(kernel.name)
+    if definition and definition.function is not kernel:
         raise Unsupported(f"@{kernel.name} is defined again on line {definition.place.line}")
-    arguments = code.arguments()
-    shared = kernel.attrs.get("workgroup_attributions", 0)
-    for index, (_, type_) in enumerate(kernel.body[0].args[len(kernel.params) :]):
-        # An attribution with no memory space is where its keyword says.
-        implied = "Workgroup" if isinstance(shared, int) and index < shared else "Function"
-        storage_class = code.storage_class(type_) if type_.memory_space else implied
-        arguments.append(allocated(code, type_, storage_class))
+    arguments = [*code.arguments(), *_attributions(code)]
     has_exchanges = not lockstep.EXCHANGES.isdisjoint(code.op_names)
     if has_exchanges:
         limit_group(code)
     with lockstep.masked(code, code.constant(1, BOOL) if has_exchanges else None):
         inlined(code, kernel, arguments)
     return code.finish()
+
+
+def _attributions(code: Lowering) -> Iterator[MemRef]:
+    kernel = code.kernel
+    shared = kernel.attrs.get("workgroup_attributions", 0)
+    for index, (name, type_) in enumerate(kernel.body[0].args[len(kernel.params) :]):
+        is_shared = isinstance(shared, int) and index < shared
+        implied = "Workgroup" if is_shared else "Function"
+        storage_class = code.storage_class(type_) if type_.memory_space else implied
+        if is_shared != (storage_class == "Workgroup"):
+            keyword = "workgroup" if is_shared else "private"
+            raise Unsupported(f"its {keyword} attribution {name} maps to {storage_class}")
+        yield allocated(code, type_, storage_class)

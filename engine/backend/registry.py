@@ -8,6 +8,7 @@ A signature is a regular expression over one letter an operand, `>`, and one let
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Final, TypeVar
 
 from kernvet.engine.backend.values import Unsupported, Value, spelled, unsupported_type
@@ -70,12 +71,17 @@ def lowers(
 
 
 def expect_signature(signature: str, operands: Sequence[Type], results: Sequence[Type]) -> None:
-    if not re.fullmatch(signature, f"{_letters(operands)}>{_letters(results)}"):
+    if not _fits(signature, f"{_letters(operands)}>{_letters(results)}"):
         raise Unsupported(f"it cannot have the type {spelled(operands)} -> {spelled(results)}")
 
 
+_fits = lru_cache(re.fullmatch)
+
+
 def _letters(types: Sequence[Type]) -> str:
+    letters = ""
     for type_ in types:
         if type_.kind not in _LETTERS:
             raise unsupported_type(type_)
-    return "".join([_LETTERS[type_.kind] for type_ in types])
+        letters += _LETTERS[type_.kind]
+    return letters

@@ -16,12 +16,13 @@ from kernvet.engine.workspace.shard import Shard
 _EACH = "for k in kernels if k.module.op == 'gpu.module' or k.op == 'gpu.launch'"
 _KERNELS = f"k {_EACH}"
 _ARGUMENTS = f"(k, arg_type(p), arg_type_qual(p)) {_EACH} for p in k.params"
+_HALVES = f"k {_EACH} if first_computing_with(k, 16)"
 _ALLOCAS = """{(v.module.target, v.pointer.memory_space, v.storage_class)
     for v in variables if v.op == 'memref.alloca'}"""
 _VENDOR_CLASSES = """{(m, t.memory_space, class_in(t, m)) for m in modules if gpu_target(m)
     for t in types if t.kind == 'memref'}"""
 
-QUERIES: Final = *mapped_facts.QUERIES, _KERNELS, _ARGUMENTS, _ALLOCAS, _VENDOR_CLASSES
+QUERIES: Final = *mapped_facts.QUERIES, _KERNELS, _ARGUMENTS, _HALVES, _ALLOCAS, _VENDOR_CLASSES
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +64,7 @@ class SpirvModule:
 def modules_in(shard: Shard) -> Iterator[GpuModule | SpirvModule]:
     kernels, vendor_classes = _kernels(shard), _vendor_classes(shard)
     facts = mapped_facts.mapped_facts(shard) if kernels else None
+    halves = _computing_with_halves(shard)
     allocas: dict[str, dict[str | None, str | None]] = defaultdict(dict)
     for target, space, storage_class in shard.values(_ALLOCAS):
         allocas[target][space] = storage_class
@@ -74,7 +76,7 @@ def modules_in(shard: Shard) -> Iterator[GpuModule | SpirvModule]:
             elif facts and (own := kernels.get(module)):
                 target = facts.targets[module]
                 classes = facts.classes[target] | vendor_classes.get(module, {})
-                derived = Derived(target, classes, allocas[target], own)
+                derived = Derived(target, classes, allocas[target], own, halves)
                 for name, place, group in _groups(module, list(own)):
                     yield GpuModule(path, name, place, group, derived, module in facts.stated)
 
@@ -83,6 +85,13 @@ def _groups(module: Module, kernels: list[Function]) -> Iterator[tuple[str, Plac
     if declared := [kernel for kernel in kernels if kernel.op != "gpu.launch"]:
         yield module.name or "module", module.place, declared
     yield from ((k.name, k.place, [k]) for k in kernels if k.op == "gpu.launch")
+
+
+def _computing_with_halves(shard: Shard) -> set[Function]:
+    """The query goes through every op, which most files can be spared."""
+    may_have_any = any(b"f16" in reading.data for reading in shard.readings.values())
+    rows = shard.values(_HALVES) if may_have_any else []
+    return {shard.record("functions", id_) for (id_,) in rows}
 
 
 def _vendor_classes(shard: Shard) -> dict[Module, dict[str | None, str | None]]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from tempfile import TemporaryDirectory
 
+import lavapipe
 import numpy as np
 
 from kernvet.engine.commands import gpu_modules
@@ -64,7 +65,7 @@ class Kernels:
     def __init__(self, text, target="opencl", by_module=False):
         reprinted(text)
         self.modules = {
-            (module.module if by_module else kernel).name: replace(module, kernels=[kernel])
+            (module if by_module else kernel).name: replace(module, kernels=[kernel])
             for module in modules_of(text, target)
             for kernel in module.kernels
         }
@@ -83,6 +84,8 @@ class Kernels:
 
     def run(self, name, *args, grid=1, block=1, device=None, **options):
         """The arrays among the arguments, afterwards."""
+        if self.modules[name].derived.target == "vulkan":
+            return lavapipe.run(self.binary(name), *args, grid=grid, block=block)
         return list(
             self.built(name, device)(*args, grid=grid, block=block, **options).arrays.values()
         )

@@ -131,14 +131,13 @@ def test_vulkan_parameters_are_blocks_with_bindings():
 
 
 def test_the_execution_cases_are_valid_for_vulkan():
-    refused = {"matmul": "only the outer size", "lower_bound": "needs structured loops"}
-    paths = [path for path in (CASES / "run").glob("*.mlir") if path.stem not in refused]
+    paths = [path for path in (CASES / "run").glob("*.mlir") if path.stem != "lower_bound"]
     binaries = kernvet.emit(paths, target="vulkan")
-    assert len(binaries) == len(paths) == 12
+    assert len(binaries) == len(paths) == 13
     for binary in binaries:
         assert binary.target == "vulkan"
         assert_valid(binary)
-    with pytest.raises(kernvet.KernvetError, match="(?s)" + ".*".join(reversed(refused.values()))):
+    with pytest.raises(kernvet.KernvetError, match="needs structured loops"):
         kernvet.emit(CASES / "run", target="vulkan")
 
 

@@ -244,7 +244,6 @@ def test_vulkan_takes_all_but_what_it_cannot_express():
             refused.add(name)
     assert refused == {
         "mutable_global",
-        "strided",
         "ping_pong",
         "dynamic_shared",
         "branches",

@@ -19,14 +19,14 @@ from support import CASES
 
 PARAMS = "%i: index, %n: i32, %x: f32, %m: memref<4x8xf32>, %k: memref<4xf32, 4>, %v: vector<4xf32>"
 HELPERS = """
-func.func private @elsewhere()
+func.func private @elsewhere() -> (i32, i32)
 memref.global @external : memref<4xf32>
 memref.global @filled : memref<4xf32, 3> = dense<1.0>
 memref.global constant @short : memref<4xf32> = dense<[1.0, 2.0]>
 """
 REFUSED = [
     ("%r = gpu.cluster_id x", "not supported here"),
-    ("%r = arith.addi %n, %n saturate : i32", "not supported in this syntax"),
+    ("%r = arith.addi %n, %n : i32 -> i32", "not supported in this syntax"),
     ("%r = arith.addi %n, %n {saturate} : i32", "attribute 'saturate' is not supported"),
     ("%r = arith.addi %n, %i : i32", "%i is index, not i32"),
     ("%r = arith.addi %n : i32", "cannot have the type (i32) -> (i32)"),
@@ -68,7 +68,7 @@ REFUSED = [
     ("%r = vector.extract %v[4] : f32 from vector<4xf32>", "has no lane 4"),
     ("%r = affine.apply affine_map<(a, b) -> (a + b)>(%i)", "types (index, index), found (index)"),
     ("%r = scf.execute_region -> f32 { scf.yield %n : i32 }", "types (f32), found (i32)"),
-    ("func.call @elsewhere() : () -> ()", "@elsewhere is not a func.func with a body"),
+    ("%r:2 = func.call @elsewhere() : () -> (i32, i32)", "@elsewhere has no body"),
     ("func.call @absent() : () -> ()", "@absent is not defined in this module"),
     ('gpu.printf "%d", %x : f32', "'%d' cannot print f32"),
     ('gpu.printf "%s %d", %n : i32', "'%s' cannot print i32"),

@@ -27,10 +27,10 @@ Pair = tuple[Scalar, Scalar]
 @lowers("complex.constant", ">c", "value")
 def _constant(code: Lowering, op: Op) -> Values:
     [type_] = op.result_types
-    code.type(part := lane_type(type_))
+    code.type(lane_type(type_))
     with literal_errors():
         data = scalar_bytes(op.attrs.get("value", "nothing"), type_)
-    return [Vector(type_, [code.literal(x, part) for x in (data[: part.size], data[part.size :])])]
+    return [code.complex_literal(data, type_)]
 
 
 @lowers("complex.create", "ff>c")

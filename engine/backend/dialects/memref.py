@@ -24,7 +24,6 @@ from kernvet.engine.backend.values import (
     Unsupported,
     Value,
     Vector,
-    lane_type,
     unsupported_type,
 )
 from kernvet.engine.ir.attributes import Value as Attribute
@@ -153,8 +152,7 @@ def _define_global(
 def _constant(code: Lowering, data: bytes, element: Type) -> Id:
     if element.kind != "complex":
         return code.literal(data, code.stored_type(element)).id
-    part = lane_type(element)
-    ids = [code.literal(half, part).id for half in (data[: part.size], data[part.size :])]
+    ids = [part.id for part in code.complex_literal(data, element).lanes]
     return code.builder.declare("OpConstantComposite", code.type(element), *ids)
 
 

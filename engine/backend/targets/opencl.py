@@ -8,7 +8,6 @@ from kernvet.engine.backend.builder import Id, Operand
 from kernvet.engine.backend.derived import ArgumentInfo
 from kernvet.engine.backend.lowering import Compilation, Lowering
 from kernvet.engine.backend.memory import (
-    array_type,
     described,
     element_of,
     held_count,
@@ -24,6 +23,9 @@ from kernvet.engine.backend.values import (
     Storage,
     Unsupported,
     Value,
+    has_lanes,
+    lane_count,
+    lane_type,
     vector_of,
 )
 from kernvet.engine.ir.interface import KernelInterface, Parameter, hidden_arguments
@@ -92,9 +94,25 @@ class OpenCL(Lowering):
 
     def _storage(self, id_: Id, memref: Type, storage_class: str) -> Storage:
         held = shared_type(self, element_of(memref))
-        if _states_size(memref, storage_class):
-            return self.elements(id_, storage_class, held)
+        if _states_size(memref, storage_class) or self._holds_halves(held):
+            return reinterpreted(self, id_, storage_class, held)
         return Storage(id_, storage_class, held)
+
+    def _holds_halves(self, held: Type) -> bool:
+        return lane_type(held).spelling == "f16" and self.is_held(lane_type(held))
+
+    def _pointee(self, memref: Type, storage_class: str) -> Id:
+        """Halves are declared as such, even where the kernel treats them as integers."""
+        held = shared_type(self, element := element_of(memref))
+        pointee = self.type(self.stored_type(held))
+        if self._holds_halves(held):
+            pointee = self.half_in_memory()
+            if has_lanes(held):
+                pointee = self.builder.declare("OpTypeVector", pointee, lane_count(held))
+        if _states_size(memref, storage_class):
+            count = held_count(self, element, prod(size or 0 for size in memref.shape or ()))
+            return self.builder.declare("OpTypeArray", pointee, self.index(count).id)
+        return pointee
 
     def _parameter(self, param: Param, info: ArgumentInfo) -> Id:
         type_ = param.type
@@ -105,11 +123,7 @@ class OpenCL(Lowering):
         if storage_class not in _PARAMETER_CLASSES:
             raise Unsupported(f"{type_.spelling} maps to {storage_class}, which no host can pass")
         self._params.append(Parameter(param.name, type_, storage_class))
-        held = shared_type(self, element_of(type_))
-        pointer = self._pointer_to(storage_class, held)
-        if _states_size(type_, storage_class):
-            count = held_count(self, element_of(type_), prod(n or 0 for n in type_.shape or ()))
-            pointer = self.pointer_type(storage_class, array_type(self, held, count))
+        pointer = self.pointer_type(storage_class, self._pointee(type_, storage_class))
         id_ = self._argument(pointer, param.name, info)
         for qualifier in info.type_qual.split():
             if qualifier in _DECORATIONS:

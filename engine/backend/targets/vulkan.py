@@ -7,7 +7,7 @@ from math import prod
 from typing import Final
 
 from kernvet.engine.backend.builder import Id, Operand
-from kernvet.engine.backend.lowering import Compilation, Lowering
+from kernvet.engine.backend.lowering import Compilation, Lowering, as_scalar
 from kernvet.engine.backend.memory import described, element_of, extent, load, shape_of
 from kernvet.engine.backend.values import (
     INDEX,
@@ -24,8 +24,8 @@ from kernvet.engine.backend.values import (
     vector_of,
 )
 from kernvet.engine.ir.attributes import Tagged
-from kernvet.engine.ir.interface import KernelInterface, Parameter
-from kernvet.engine.ir.program import Function, Op, Param
+from kernvet.engine.ir.interface import KernelInterface, Parameter, hidden_arguments
+from kernvet.engine.ir.program import Function, Param
 from kernvet.engine.ir.types import Type, vector_size
 
 _NARROW_ACCESS: Final = {
@@ -53,15 +53,40 @@ class Vulkan(Lowering):
     def __init__(self, compilation: Compilation, kernel: Function) -> None:
         super().__init__(compilation, kernel)
         self._params: list[Parameter] = []
-        self._slots: set[str] = set()
+        self._slots: set[tuple[int, int] | None] = set()
+        """Those taken, each a set and a binding. `None` is that of the push constants."""
+        self._hidden = [
+            hidden
+            for index, param in enumerate(kernel.params)
+            if param.type.kind == "memref" and not _is_sized_by_buffer(param.type)
+            for hidden in hidden_arguments(index, param.type)
+        ]
         if not self.work_group_size and any(k.work_group_size for k in compilation.kernels):
             # The built-in that lets the host choose a size would override those of the others.
             raise Unsupported("it states no work-group size, though others in its module do")
 
     def arguments(self) -> list[Value]:
-        return [self._parameter(index, param) for index, param in enumerate(self.kernel.params)]
+        params = self.kernel.params
+        blocks = [self._parameter(index, param) for index, param in enumerate(params)]
+        dynamic = iter(self._hidden_values())
+        return [
+            self._memref(param.type, block, dynamic)
+            if param.type.kind == "memref"
+            else load(self, block, self.index(0))
+            for param, block in zip(params, blocks, strict=True)
+        ]
 
-    def _parameter(self, index: int, param: Param) -> Value:
+    def _hidden_values(self) -> list[Scalar]:
+        """They lie in one more buffer, since push constants may have no more than 128 bytes."""
+        if not self._hidden:
+            return []
+        bindings = [slot[1] + 1 for slot in self._slots if slot and slot[0] == 0]
+        block = self._block("StorageBuffer", INDEX, count := len(self._hidden))
+        param = Param(INDEX, self.kernel.place, "index", "layouts")
+        self._decorate(block, param, (0, max([len(self.kernel.params), *bindings])))
+        return [as_scalar(load(self, block, self.index(number))) for number in range(count)]
+
+    def _parameter(self, index: int, param: Param) -> Storage:
         type_, stated = param.type, param.attrs.get("spirv.interface_var_abi")
         abi = _INTERFACE.fullmatch(stated.body or "") if isinstance(stated, Tagged) else None
         if stated and not abi:
@@ -74,13 +99,12 @@ class Vulkan(Lowering):
         element, count = (element_of(type_), _capacity(type_)) if is_memref else (type_, 1)
         storage = self._block(storage_class, element, count)
         self._decorate(storage, param, slot)
-        return self._memref(type_, storage) if is_memref else load(self, storage, self.index(0))
+        return storage
 
-    def _memref(self, type_: Type, storage: Storage) -> MemRef:
-        """The one size that may be open is however many rows the bound buffer has."""
+    def _memref(self, type_: Type, storage: Storage, dynamic: Iterator[Scalar]) -> MemRef:
+        if not _is_sized_by_buffer(type_):
+            return described(self, type_, storage, dynamic)
         inner = [size or 1 for size in shape_of(type_)[1:]]
-        if _capacity(type_) is not None:
-            return described(self, type_, storage, iter(()))
         length = Scalar(self.result("OpArrayLength", self.type(INDEX), storage.pointer, 0), INDEX)
         rows = self.apply("OpUDiv", length, self.index(prod(inner))) if inner else length
         return described(self, type_, storage, iter([rows]))
@@ -89,7 +113,7 @@ class Vulkan(Lowering):
         if storage_class not in _NARROW_ACCESS:
             raise Unsupported(f"a Vulkan kernel cannot take a parameter in {storage_class} storage")
         if count is None and storage_class != "StorageBuffer":
-            raise Unsupported(f"a parameter in {storage_class} storage must have a static shape")
+            raise Unsupported(f"a parameter in {storage_class} storage must have a static layout")
         stored = self.stored_type(element)
         item, stride, row = self.type(stored), self._size(stored), 1
         if need := _NARROW_ACCESS[storage_class].get(self.bits(lane_type(stored))):
@@ -129,10 +153,10 @@ class Vulkan(Lowering):
     def _decorate(self, storage: Storage, param: Param, slot: tuple[int, int]) -> None:
         builder, variable = self.builder, storage.pointer
         is_pushed = storage.storage_class == "PushConstant"
-        place = "the push constants" if is_pushed else "set {}, binding {}".format(*slot)
-        if place in self._slots:
+        if (claimed := None if is_pushed else slot) in self._slots:
+            place = "the push constants" if is_pushed else "set {}, binding {}".format(*slot)
             raise Unsupported(f"two of its parameters claim {place}")
-        self._slots.add(place)
+        self._slots.add(claimed)
         if param.name:
             builder.add("names", "OpName", variable, param.name)
         if not is_pushed:
@@ -154,9 +178,8 @@ class Vulkan(Lowering):
         builder.add("modes", "OpExecutionMode", function, "LocalSize", *(size or (1, 1, 1)))
         if not size:
             self.block_size(0)
-        return KernelInterface(
-            name, tuple(self._params), (), size, most_work_items=self.most_work_items
-        )
+        params, hidden = tuple(self._params), tuple(self._hidden)
+        return KernelInterface(name, params, hidden, size, most_work_items=self.most_work_items)
 
     def block_size(self, axis: int) -> Scalar:
         """The host chooses it, as the specialisation constants 0, 1 and 2."""
@@ -180,7 +203,7 @@ class Vulkan(Lowering):
 
     @cached_property
     def _atomically_changed(self) -> set[str]:
-        ops = _all_ops(self.compilation.module.body)
+        ops = self.compilation.reached_by(*self.compilation.kernels)
         return {type_.spelling for op in ops if op.name in _ATOMICS for type_ in op.result_types}
 
     def placement(self, storage_class: str, constant_bytes: int | None) -> str:
@@ -214,20 +237,13 @@ class Vulkan(Lowering):
         raise Unsupported("Vulkan has no dynamic shared memory; use a workgroup attribution")
 
 
-def _capacity(memref: Type) -> int | None:
-    """In elements; `None` if the outer size is open."""
+def _is_sized_by_buffer(memref: Type) -> bool:
+    """If only its outer size is open, that is however many rows the bound buffer has."""
     shape = shape_of(memref)
-    if None not in shape:
-        return extent(memref, [size or 0 for size in shape])
-    if None in shape[1:] or memref.layout:
-        raise unsupported_type(
-            memref, " for Vulkan: only the outer size of a dense memref may be open"
-        )
-    return None
+    return not memref.layout and shape[:1] == (None,) and None not in shape[1:]
 
 
-def _all_ops(ops: Sequence[Op]) -> Iterator[Op]:
-    pending = list(ops)
-    while pending:
-        yield (op := pending.pop())
-        pending += [inner for region in op.regions for block in region for inner in block.ops]
+def _capacity(memref: Type) -> int | None:
+    """In elements, if its type tells."""
+    is_static = not hidden_arguments(0, memref)
+    return extent(memref, [size or 0 for size in shape_of(memref)]) if is_static else None
