@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import kernvet
-from kernvet.engine.runtime.devices import choose_device
+from kernvet.engine.runtime.devices import all_devices, choose_device
 from support import CASES, CHECKOUT, assert_valid_spirv, call, cli, corpus
 
 RUN = CASES / "run"
@@ -79,6 +79,7 @@ def test_imex_integration_programs_match_their_check_lines(opencl):
 
 
 PRINTED = {
+    "dense-resource": "[1,  2]",
     "gpu-launch": "ran",
     "host-powf": "inf\n0",
     "host-vector": "[1,  2,  3,  4]",
@@ -94,11 +95,18 @@ def test_a_program_as_compilers_write_it_prints_its_result(name, opencl):
     assert output.rstrip().endswith(PRINTED[name])
 
 
-@pytest.mark.parametrize(
-    "name", ["bf16", "complex-global", "dense-resource", "nan-table", "subgroup", "vector-2d"]
-)
+def test_a_global_may_be_complex():
+    text = (CASES / "backend/complex-global.mlir").read_text()
+    type_ = "memref<1xcomplex<f32>>"
+    text = text.replace("@main()", f"@main() -> {type_}").replace("return", f"return %z : {type_}")
+    [result] = kernvet.run_program(kernvet.Source(text, "k.mlir")).results
+    assert result.tolist() == [1 + 2j]
+
+
+@pytest.mark.parametrize("name", ["bf16", "nan-table", "subgroup", "vector-2d"])
 def test_a_kernel_as_compilers_write_it_builds(name, opencl):
     path = CASES / f"backend/{name}.mlir"
-    for binary in kernvet.emit(path) if "gpu.func" in path.read_text() else ():
-        assert_valid_spirv(binary.data)
-        assert kernvet.build(path, binary.kernels[0].name).route
+    [binary] = kernvet.emit(path)
+    assert_valid_spirv(binary.data)
+    for device in all_devices():
+        assert kernvet.build(path, binary.kernels[0].name, device=str(device)).route

@@ -67,8 +67,9 @@ def test_the_execution_cases_equal_numpy_on_vulkan(name):
     case = BUILDERS[name](np.random.default_rng(0))
     arrays = lavapipe.run(binary, *case.args, grid=case.grid, block=case.block)
     indices = [i for i, p in enumerate(binary.kernels[0].params) if p.type.kind == "memref"]
+    error = max(case.atol, 2**-21)  # What Vulkan allows a logarithm near 1.
     for index, expected in case.expected.items():
-        np.testing.assert_allclose(arrays[indices.index(index)], expected, case.rtol, case.atol)
+        np.testing.assert_allclose(arrays[indices.index(index)], expected, case.rtol, error)
 
 
 def test_vulkan_binds_the_layouts_after_all_parameters():

@@ -26,7 +26,7 @@ memref.global constant @short : memref<4xf32> = dense<[1.0, 2.0]>
 """
 REFUSED = [
     ("%r = gpu.cluster_id x", "not supported here"),
-    ("%r = arith.addi %n, %n : i32 -> i32", "not supported in this syntax"),
+    ("%r = arith.addi %n, %n : i32 i32", "not supported in this syntax"),
     ("%r = arith.addi %n, %n {saturate} : i32", "attribute 'saturate' is not supported"),
     ("%r = arith.addi %n, %i : i32", "%i is index, not i32"),
     ("%r = arith.addi %n : i32", "cannot have the type (i32) -> (i32)"),
