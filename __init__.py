@@ -19,6 +19,7 @@ from kernvet.engine.api import (
     save_arrays,
     table,
 )
+from kernvet.engine.api.source import Source
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.findings import Comparison, Finding, Location, Omission, Refused, Report
 from kernvet.engine.ir.signature import Signature
@@ -34,6 +35,7 @@ __all__ = [
     "Refused",
     "Report",
     "Signature",
+    "Source",
     "audit",
     "build",
     "check_output",

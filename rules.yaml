@@ -33,6 +33,12 @@ mappings:
   # storage class Private is not valid in an OpenCL module.
   gpu_space_number: {global: 0, workgroup: 3, private: 6, constant: 4}
 
+  # What a number means in a gpu.module that has one of these targets, in place of `storage_class`.
+  gpu_target_space:
+    nvvm: {1: global}
+    rocdl: {1: global}
+    xevm: {1: global}
+
   # Storage classes in the words that all formats share.
   space_of_class:
     CrossWorkgroup: global
@@ -80,18 +86,26 @@ mappings:
     0: {global: true}
 
   # What makes a function a kernel: its op, or any one of these attributes or conventions.
-  kernel_op: {}
+  kernel_op: {gpu.launch: true}
+  public_kernel_op: {tt.func: true}
   kernel_attribute:
     cir.cl.kernel: true
     cir.cl.kernel_arg_metadata: true
     cl.kernel: true
     opencl.kernel: true
     gpu.kernel: true
+    hal.executable.export: true
     kernel: true
     nvvm.kernel: true
     rocdl.kernel: true
     spirv.entry_point_abi: true
   kernel_convention: {spir_kernel: true, ptx_kernel: true, amdgpu_kernel: true, opencl_kernel: true}
+
+  # The bytes of shared memory that a block may have on each of Triton's targets.
+  triton_shared_memory:
+    {"cuda:70": 98304, "cuda:75": 65536, "cuda:80": 166912, "cuda:86": 101376, "cuda:87": 166912,
+     "cuda:89": 101376, "cuda:90": 232448, "cuda:100": 232448, "cuda:120": 101376,
+     "hip:gfx90a": 65536, "hip:gfx942": 65536, "hip:gfx950": 163840}
 
   # The extension that arithmetic on floats of each width needs.
   float_extension: {16: cl_khr_fp16, 64: cl_khr_fp64}
@@ -194,7 +208,7 @@ define:
   mapped_space(x): space_of_class[x.storage_class] or x.type.space
   variable_class(v): >-
     "Function" if v.op in ["alloca", "cir.alloca"] or v.op == "memref.alloca" and v.pointer.memory_space is None
-    else class_in(v.pointer, v.module)
+    else attribution_class(v) or class_in(v.pointer, v.module)
   variable_space(v): space_of_class[v.storage_class] or v.pointer.space
   accessed_space(o): >-
     o.variable.space if known(o.variable) and o.variable
@@ -202,6 +216,7 @@ define:
   is_kernel(f): >-
     f.execution_model is not None or kernel_op[f.op] or kernel_convention[f.calling_convention]
     or any(kernel_attribute[name] for name in f.attrs)
+    or public_kernel_op[f.op] and f.has_body and f.attrs["sym_visibility"] in [None, "public"]
   in_cycle(f): f.cycle is not None
   callee(c): >-
     linked(c.declaration) if c.declaration.exported and not c.declaration.has_body
@@ -225,7 +240,7 @@ define:
       if is_arg_pointer(p)
     else ""
   arg_name(p): p.name
-  local_bytes(k): bytes_in(k, "local") + passed_bytes(k, "local") + reduction_bytes(k)
+  local_bytes(k): bytes_in(k, "local") + passed_bytes(k, "local") + scratch_bytes(k) + triton_bytes(k)
   previous_kernel(k): None if k.file.is_old else twin(k)
   next_kernel(k): twin(k) if k.file.is_old else None
   previous_param(p): twin_param(p, p.function.previous)
@@ -276,6 +291,23 @@ rules:
       {o.name} introduces {join({t.spelling for t in unmapped_types(o)})}, whose memory space has
       no storage class for {m.target}
     help: Use another space, or add this one to the mapping `storage_class` in kernvet.yaml.
+
+  attribution-space:
+    cases:
+      attribution:
+        for: v in variables
+        where: v.attrs["attribution"] and gpu_space(v.pointer)
+        require: gpu_space(v.pointer) == v.attrs["attribution"]
+        message: >-
+          %{v.name} is a {v.attrs["attribution"]} attribution of {v.function}, but is {v.pointer}
+        help: Give it the address space of its keyword.
+      dynamic:
+        for: m in modules, o in m.ops
+        at: o
+        where: m.file.format == "mlir" and "gpu" in m.file.dialects and o.name == "gpu.dynamic_shared_memory"
+        require: all(gpu_space(t) == "workgroup" for t in o.results)
+        message: "dynamic shared memory is {o.results[0]}, which is not in the workgroup space"
+        help: "Its type is memref<?xi8, #gpu.address_space<workgroup>>."
 
   launch-target:
     for: l in launches
@@ -536,11 +568,11 @@ rules:
       profile: {}
       environment:
         for: k in kernels
-        where: environment_limit(k, "max_compute_shared_memory_size")
-        require: local_bytes(k) <= int(environment_limit(k, "max_compute_shared_memory_size"))
+        where: most_local_bytes(k)
+        require: local_bytes(k) <= int(most_local_bytes(k))
         message: >-
           the kernel {k} takes {amount(local_bytes(k))} bytes of local memory, but its target environment has
-          {environment_limit(k, "max_compute_shared_memory_size")}
+          {most_local_bytes(k)}
 
   device-constant-memory:
     for: k in kernels, d in devices
@@ -597,7 +629,7 @@ rules:
       profile: {}
       environment:
         for: k in kernels
-        where: k.work_group_size and environment_of(k)
+        where: k.work_group_size and (most_items(k) or most_extents(k))
         require: exceeded_group_limit(k) is None
         message: >-
           the kernel {k} requires work-groups of {join(k.work_group_size, " x ")} = {work_items(k)}

@@ -3,6 +3,9 @@
 import os
 from pathlib import Path
 
+TEXT_FOLDER = "kernvet-source-"
+"""How the name starts of a temporary folder that holds source which was given as text."""
+
 
 def absolute(path: str | os.PathLike[str]) -> Path:
     """Without `..`, but with links left as they are."""
@@ -20,5 +23,9 @@ def project_path(path: Path, root: Path) -> str:
     return printable(text.removeprefix(prefix))
 
 
+def is_text(path: Path) -> bool:
+    return path.parent.name.startswith(TEXT_FOLDER)
+
+
 def shown_path(path: Path) -> str:
-    return project_path(path, Path.cwd())
+    return project_path(path, path.parent if is_text(path) else Path.cwd())

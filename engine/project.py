@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Final, TypedDict, TypeVar, cast
 
 from kernvet.engine.errors import KernvetError
-from kernvet.engine.paths import absolute
+from kernvet.engine.paths import absolute, is_text
 from kernvet.engine.trust import is_yaml
 
 PathLike = str | os.PathLike[str]
@@ -94,8 +94,9 @@ def locate(paths: PathLike | Iterable[PathLike], options: Options) -> Project:
         raise KernvetError("name at least one file or folder")
     here, common = Path.cwd(), Path(os.path.commonpath(given))
     common = common if common.is_dir() else common.parent
+    start = here if any(map(is_text, given)) else common
     rules_path = (
-        Path(options.rules) if options.rules else _nearest_rules(common) or _nearest_rules(here)
+        Path(options.rules) if options.rules else _nearest_rules(start) or _nearest_rules(here)
     )
     homes = [absolute(rules_path).parent, here] if rules_path else [here]
     root = next((home for home in homes if common.is_relative_to(home)), common)

@@ -15,7 +15,7 @@ class Parameter:
 
 @dataclass(frozen=True, slots=True)
 class Hidden:
-    """A 64-bit argument, after all declared ones, for something dynamic about a memref."""
+    """An `index`, after all declared ones, for something dynamic about a memref."""
 
     param: int
     what: Literal["size", "stride", "offset"]

@@ -4,7 +4,7 @@ Records point at each other, so a reader fills some fields late. Nothing changes
 reader returns. They compare by identity.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeAlias
 
@@ -168,6 +168,15 @@ class Block:
 
 
 Region = Sequence[Block]
+
+
+def ops_in(region: Region) -> Iterator[Op]:
+    """At any depth, in source order."""
+    for block in region:
+        for op in block.ops:
+            yield op
+            for inner in op.regions:
+                yield from ops_in(inner)
 
 
 @dataclass(slots=True, eq=False)

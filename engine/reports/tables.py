@@ -14,22 +14,26 @@ _WIDEST_PADDING = 60
 
 def render(format_: str, answer: Answer) -> str:
     """Only JSON has room for the undecided rows beside the others."""
+    rows, undecided = (
+        [[*map(_joined, row)] for row in part] for part in (answer.rows, answer.undecided)
+    )
     if format_ == "json":
-        rows, undecided = (
-            [[_plain(cell) for cell in row] for row in part]
-            for part in (answer.rows, answer.undecided)
-        )
+        rows, undecided = ([[*map(_plain, row)] for row in part] for part in (rows, undecided))
         document = {"version": 1, "columns": answer.columns, "rows": rows, "undecided": undecided}
         return json.dumps(document, indent=2) + "\n"
     if format_ == "csv":
-        return render_csv(answer.columns, answer.rows)
-    return aligned([answer.columns, *answer.rows] if answer.columns[1:] else answer.rows)
+        return render_csv(answer.columns, rows)
+    return aligned([answer.columns, *rows] if answer.columns[1:] else rows)
 
 
 def aligned(rows: Sequence[Sequence[object]]) -> str:
     cells = [[harmless(str(cell)) for cell in row] for row in rows]
     widths = [min(max(map(len, column)), _WIDEST_PADDING) for column in zip(*cells, strict=True)]
     return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in cells)
+
+
+def _joined(cell: object) -> object:
+    return ", ".join(str(_joined(item)) for item in cell) if isinstance(cell, list) else cell
 
 
 def _plain(cell: Any) -> object:

@@ -1,5 +1,6 @@
 """What a query gives."""
 
+import json
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, Final
@@ -20,6 +21,12 @@ MOST_ROWS: Final = 2_000_000
 
 UNDECIDED: Final = _Unknown.VALUE
 """An unknown value, once it has been fetched."""
+
+
+def with_lists(cell: Any, depth: int) -> Any:
+    if depth and isinstance(cell, str):
+        return [with_lists(item, depth - 1) for item in json.loads(cell)]
+    return cell
 
 
 @dataclass(slots=True)

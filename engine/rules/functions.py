@@ -42,6 +42,15 @@ def shown(node: Node) -> Node:
     return _join(node) if rules.is_list(node) else node
 
 
+def fetched(node: Node) -> tuple[Node, int]:
+    """As `shown`, but a list is JSON. Also gives how deep its lists nest."""
+    if not rules.is_list(node) or isinstance(node, Mixed):
+        return shown(node), 0
+    rows = comprehension(node)
+    item, depth = fetched(rows.element)
+    return Aggregate(TEXT, "json", rules.listing_of(rows.clauses, item), constant("[]")), depth + 1
+
+
 def _any(items: Node) -> Node:
     rows = comprehension(items)
     return rules.exists(rules.filtered(rows, rules.truth(rows.element)))

@@ -211,7 +211,7 @@ def _suits_subquery(items: Node) -> bool:
 
 @dataclass(eq=False)
 class Aggregate(Node):
-    kind: Literal["any", "count", "sum", "least sum", "min", "max", "next", "join"]
+    kind: Literal["any", "count", "sum", "least sum", "min", "max", "next", "join", "json"]
     rows: Comprehension
     default: Node
     """The result for no rows."""

@@ -96,6 +96,8 @@ class Query(Struct, array_like=True):
     """Its rows for a unit depend on no other unit, unless a call links the two."""
     columns: list[str] = []
     is_distinct: bool = False
+    list_depths: list[int] = []
+    """For each column, how deep its lists nest. Each list is JSON."""
 
 
 class Check(Struct, array_like=True):

@@ -52,6 +52,7 @@ class Query:
     clauses: Sequence[Clause]
     columns: Sequence[tuple[str, Node]]
     is_distinct: bool = False
+    list_depths: Sequence[int] = ()
 
 
 @dataclass(slots=True)
@@ -147,6 +148,6 @@ def _query(expression: Expression) -> Query:
     if not clauses and len(nodes) == 1 and typing.is_list(nodes[0]):
         clauses, nodes[0] = typing.iteration("item", nodes[0])
     names = [expression.written(part) for part in parts]
-    shown = nodes if is_builtin(expression.text.span) else map(functions.shown, nodes)
-    columns = list(zip(names, shown, strict=True))
-    return Query(clauses, columns, is_distinct)
+    is_own = is_builtin(expression.text.span)
+    values, depths = zip(*((n, 0) if is_own else functions.fetched(n) for n in nodes), strict=True)
+    return Query(clauses, list(zip(names, values, strict=True)), is_distinct, depths)

@@ -1,5 +1,6 @@
 """Runs the steps of a plan on some units of a database."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import groupby
@@ -140,14 +141,19 @@ class Runner:
 
     def _computed(self, step: plan.Compute) -> Iterator[Row]:
         width = 1 + (step.result.unknowns is Unknowns.BY_NEXT_COLUMN)
-        results = self._joined(step) if step.function == "join" else self._applied(step)
+        results = self._joined(step) if step.function in ("join", "json") else self._applied(step)
         for key, value in results:
             yield *key, *(None if value is UNDECIDED else value, value is UNDECIDED)[:width]
 
     def _joined(self, step: plan.Compute) -> Iterator[tuple[Row, object]]:
         for key, group in groupby(self._fetch(step), lambda row: row[:-1]):
             items = [row[-1] for row in group]
-            yield key, UNDECIDED if UNDECIDED in items else step.constants[0].join(map(str, items))
+            if UNDECIDED in items:
+                yield key, UNDECIDED
+            elif step.function == "json":
+                yield key, json.dumps(items)
+            else:
+                yield key, step.constants[0].join(map(str, items))
 
     def _applied(self, step: plan.Compute) -> Iterator[tuple[Row, object]]:
         function = self._chain if step.function == "chain" else FUNCTIONS[step.function]

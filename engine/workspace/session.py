@@ -14,7 +14,7 @@ from typing import Any
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.hashing import engine_version, number
 from kernvet.engine.project import Project
-from kernvet.engine.rules.answers import UNDECIDED, Answer
+from kernvet.engine.rules.answers import UNDECIDED, Answer, with_lists
 from kernvet.engine.rules.diagnostics import Diagnostic, RulesError, Text, suggestion
 from kernvet.engine.rules.limits import PastLimit
 from kernvet.engine.rules.loading import load_rules
@@ -100,7 +100,8 @@ class Session:
             if query.is_distinct
             else (row[1:] for row in rows)
         ):
-            (answer.undecided if row[0] else answer.rows).append(row[1:])
+            cells = tuple(map(with_lists, row[1:], query.list_depths))
+            (answer.undecided if row[0] else answer.rows).append(cells)
         return answer
 
     def save(self) -> None:

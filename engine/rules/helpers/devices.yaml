@@ -26,16 +26,31 @@ define:
     else 0
   passed_bytes(k, space): sum(buffer_bytes(p) for p in k.params if buffer_bytes(p) > 0 and p.space == space)
 
-  # `emit` gives the reductions of each type one scratch array, and each reduction its total.
-  reductions(k): >-
-    [o for f in k.reachable if f.file.format == "mlir" and any(o.name == "gpu.all_reduce" for o in f.ops)
-       for o in f.ops if o.name == "gpu.all_reduce" and o.results]
+  # The local memory that `emit` adds, for reductions and for what sub-groups exchange.
+  scratch_bytes(k): >-
+    reduction_bytes(k) + exchange_bytes(k) if k.op in ["gpu.func", "gpu.launch"] and k.module.stated_target else 0
+  collectives(k): >-
+    [o for f in k.reachable if f.file.format == "mlir" and any(is_collective(o) for o in f.ops)
+       for o in f.ops if is_collective(o) and o.results]
+  is_collective(o): >-
+    o.name in ["gpu.all_reduce", "gpu.rotate", "gpu.shuffle", "gpu.subgroup_broadcast", "gpu.subgroup_reduce"]
+  # The reductions of each type share one array, and each has its own total.
+  reductions(k): '[o for o in collectives(k) if o.name == "gpu.all_reduce"]'
   reduction_slots(k): min(work_items(k), 256) if k.work_group_size else 256
   reduction_bytes(k): >-
     sum(o.results[0].size for o in reductions(k))
     + sum(t.size * reduction_slots(k) for t in {o.results[0] for o in reductions(k)})
-      if k.op == "gpu.func" and k.module.stated_target
-    else 0
+  # Each work-item has a slot for each type, and a word that tells a reduction whether it is active.
+  # Left out is the one word with which a loop around such an op takes its votes.
+  exchanges(k): '[o for o in collectives(k) if o.name != "gpu.all_reduce"]'
+  lane_of(t): t.element if t.kind == "vector" else t
+  exchange_bytes(k): >-
+    (sum(t.size for t in {lane_of(o.results[0]) for o in exchanges(k)})
+     + (4 if any(o.name == "gpu.subgroup_reduce" or o.name == "gpu.subgroup_broadcast" and len(o.operands) == 1
+                 for o in exchanges(k)) else 0))
+    * (work_items(k) if k.work_group_size else 1024)
+  triton_setting(k, name): k.module.attrs["ttg." + name] or k.module.attrs["triton_gpu." + name]
+  triton_bytes(k): int(triton_setting(k, "shared") or "0") if k.op == "tt.func" else 0
 
   constant_bytes(k): bytes_in(k, "constant")
   constant_params(k): >-
@@ -61,11 +76,17 @@ define:
   work_items(k): k.work_group_size[0] * (k.work_group_size[1] or 1) * (k.work_group_size[2] or 1)
   is_shader(k): k.execution_model not in [None, "Kernel"]
 
-  # A `#spirv.target_env` is a device, with the limits that it states.
+  # A `#spirv.target_env` is a device, with the limits that it states. So are IREE's and Triton's targets.
   environment_of(k): next(s for s in k.module.scopes if s.environment == "target_env")
   environment_limit(k, key): environment_of(k).attrs[key]
-  most_items(k): environment_limit(k, "max_compute_workgroup_invocations")
-  most_extents(k): environment_limit(k, "max_compute_workgroup_size")
+  most_items(k): >-
+    environment_limit(k, "max_compute_workgroup_invocations") or k.attrs["max_thread_count_per_workgroup"]
+    or ("1024" if k.op == "tt.func" and triton_setting(k, "target") else None)
+  most_extents(k): environment_limit(k, "max_compute_workgroup_size") or k.attrs["max_workgroup_sizes"]
+  most_local_bytes(k): >-
+    environment_limit(k, "max_compute_shared_memory_size") or k.attrs["max_workgroup_memory_bytes"]
+    or (str(triton_shared_memory[triton_setting(k, "target")])
+        if k.op == "tt.func" and triton_shared_memory[triton_setting(k, "target")] else None)
   exceeded_group_limit(k): >-
     most_items(k) if most_items(k) and work_items(k) > int(most_items(k))
     else most_extents(k).replace(", ", " x ") if most_extents(k)
@@ -73,12 +94,13 @@ define:
     else None
 
   float_bits(t): >-
-    t.element.bits if t.kind == "vector" and t.element.kind == "float" and t.element.spelling != "bf16"
+    t.element.bits if t.kind in ["vector", "complex"] and t.element.kind == "float" and t.element.spelling != "bf16"
     else t.bits if t.kind == "float" and t.spelling not in ["bf16", "bfloat"]
     else None
   # Any device can keep halves in memory, and convert them.
   computes_with(f, bits): >-
     any(has_floats(o, bits) for o in f.ops if bits != 16 or o.name not in moving_ops)
+    or f.op == "gpu.launch" and any(float_bits(p.type) == bits for p in f.params if known(p.type))
   has_floats(o, bits): >-
     any(float_bits(t) == bits for t in o.types
         if known(t) and o.name not in ["alloca", "getelementptr"] and not is_notional(o, t))

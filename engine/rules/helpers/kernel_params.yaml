@@ -2,7 +2,7 @@ define:
   # Kernel parameters.
   is_opencl_kernel(k): >-
     k.execution_model == "Kernel" and not is_block_kernel(k) if k.execution_model
-    else k.module.stated_target == "opencl" and k.op in ["gpu.func", "spirv.func"]
+    else k.module.stated_target == "opencl" and k.op in ["gpu.func", "gpu.launch", "spirv.func"]
       and (k.module.environment is not None
            or not matches(k.module.attrs["targets"] or "", "#(nvvm|rocdl)[.]target"))
   handle_fault(t): >-

@@ -2,6 +2,7 @@ define:
   # Launches. Each check applies only to the launches that passed those before it.
   launch_fault(l): >-
     f"the launch stands in the kernel {l.function}, and only a host can launch" if l.function.is_kernel
+    else None if l.kernel.op == "gpu.launch"
     else "its module lacks the attribute gpu.container_module"
       if "gpu.container_module" not in l.container.attrs
     else "its module has no symbol of the first name" if l.holder is None

@@ -42,8 +42,8 @@ def as_table(node: Aggregate, inputs: Inputs, element: Sql) -> tuple[str, ValueT
     """A table with a row for each key that has any rows, and the type of its values."""
     if node.kind == "next":
         return _first(inputs, element)
-    if node.kind == "join":
-        return _joined(inputs, element, node.separator)
+    if node.kind in ("join", "json"):
+        return _joined(inputs, element, node.kind, node.separator)
     result = _folded(node.kind, element, inputs.frame.doubt)
     rows = inputs.frame.select(*labelled([*inputs.key, result.value])).group_by(*inputs.key)
     return inputs.store(result, rows), result.type
@@ -97,11 +97,11 @@ def _first(inputs: Inputs, element: Sql) -> tuple[str, ValueType]:
     return inputs.store(result, select(*columns).where(position == integer(1))), result.type
 
 
-def _joined(inputs: Inputs, element: Sql, separator: str) -> tuple[str, ValueType]:
+def _joined(inputs: Inputs, element: Sql, kind: str, separator: str) -> tuple[str, ValueType]:
     """SQLite cannot concatenate in a given order."""
     item = unless_unknown(element, inputs.frame.doubt)
     order, type_ = (
         [*inputs.key, *inputs.frame.ordering()],
         TEXT.allowing(uncertain=item.type.uncertain),
     )
-    return inputs.writer.compute(inputs, [item], order, "join", {0: separator}, type_), type_
+    return inputs.writer.compute(inputs, [item], order, kind, {0: separator}, type_), type_

@@ -44,7 +44,8 @@ class Planner:
             unit = _unit(env, first_loop(query.clauses) if in_file else None)
             self._writer.fetch(frame, unit, values, frame.ordering())
         columns = [name for name, _ in query.columns]
-        self._add(name, plan.Query(draft.name, [], in_file, columns, query.is_distinct))
+        depths = list(query.list_depths)
+        self._add(name, plan.Query(draft.name, [], in_file, columns, query.is_distinct, depths))
 
     def add_links(self, program: Program) -> None:
         clauses, call = typing.iteration("call", AllRows(listed(row("call"), None), "call"))
