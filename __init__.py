@@ -8,6 +8,7 @@ from kernvet.engine.api import (
     diff,
     emit,
     init,
+    isolated,
     kernels,
     load_argument,
     map_spaces,
@@ -18,6 +19,7 @@ from kernvet.engine.api import (
     save_arrays,
     table,
 )
+from kernvet.engine.api.source import Source
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.findings import Comparison, Finding, Location, Omission, Refused, Report, Step
 from kernvet.engine.ir.signature import Signature
@@ -33,6 +35,7 @@ __all__ = [
     "Refused",
     "Report",
     "Signature",
+    "Source",
     "Step",
     "audit",
     "build",
@@ -41,6 +44,7 @@ __all__ = [
     "diff",
     "emit",
     "init",
+    "isolated",
     "kernels",
     "load_argument",
     "map_spaces",

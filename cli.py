@@ -337,25 +337,28 @@ def run(
     **options: Unpack[OptionKeywords],
 ) -> None:
     """Launch a kernel on an OpenCL device, or run a whole MLIR program."""
+    protect(out, [file], options, *map(Path, args))
+    values = [kernvet.load_argument(arg) for arg in args]
     if kernel is None:
-        if module or grid or block or args or shared_memory or out:
+        if module or grid or block or shared_memory:
             raise click.UsageError("these options are for one launch: name it with --kernel")
         write = partial(click.echo, nl=False)
         finished = kernvet.run_program(
             file,
             entry or "main",
+            values,
             spirv_modules=spirv_modules,
             device=device,
             write=write,
             **options,
         )
+        if out:
+            kernvet.save_arrays(finished.arrays, out, args)
         if summary := finished.summary():
             note(summary)
         return
     if entry or not (grid and block):
         raise click.UsageError("--kernel needs --grid and --block, and takes no --entry")
-    protect(out, [file], options, *map(Path, args))
-    values = [kernvet.load_argument(arg) for arg in args]
     built = kernvet.build(
         file, kernel, module=module, spirv_modules=spirv_modules, device=device, **options
     )
@@ -481,11 +484,25 @@ def schema() -> None:
     click.echo(kernvet.rules.schema(), nl=False)
 
 
+def _command() -> None:
+    commands(prog_name="kernvet")
+
+
+def _isolated() -> None:
+    try:
+        sys.exit(kernvet.isolated(_command))
+    except kernvet.KernvetError as error:
+        note(f"error: {error}")
+        sys.exit(FAILED)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+
+
 def main() -> None:
     # Nearly all that a command allocates lives until it ends.
     gc.set_threshold(200_000, 50, 50)
     try:
-        commands(prog_name="kernvet")
+        (_isolated if sys.argv[1:2] == ["run"] else _command)()
     finally:
         # Spares the interpreter's last collection, which would walk all of it.
         gc.freeze()

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import kernvet
-from kernvet.engine.runtime.devices import choose_device
+from kernvet.engine.runtime.devices import all_devices, choose_device
 from support import CASES, CHECKOUT, assert_valid_spirv, call, cli, corpus
 
 RUN = CASES / "run"
@@ -71,3 +71,42 @@ def test_imex_programs_match_their_check_lines(options, opencl):
             assert "lacks cl_khr_fp16" in cli("run", path, *options).stderr
         else:
             assert_matches_check_lines(path, *options)
+
+
+def test_imex_integration_programs_match_their_check_lines(opencl):
+    for path in corpus("*.mlir", "imex/Integration/Dialect/Gpu"):
+        assert_matches_check_lines(path)
+
+
+PRINTED = {
+    "dense-resource": "[1,  2]",
+    "gpu-launch": "ran",
+    "host-powf": "inf\n0",
+    "host-vector": "[1,  2,  3,  4]",
+    "private5": "[0,  1,  2,  3]",
+    "temp-alloc": "[0,  1,  2,  3]",
+    "view-offset": "[1,  12,  30,  77,  77,  6]",
+}
+
+
+@pytest.mark.parametrize("name", PRINTED)
+def test_a_program_as_compilers_write_it_prints_its_result(name, opencl):
+    output = kernvet.run_program(CASES / f"backend/{name}.mlir").output
+    assert output.rstrip().endswith(PRINTED[name])
+
+
+def test_a_global_may_be_complex():
+    text = (CASES / "backend/complex-global.mlir").read_text()
+    type_ = "memref<1xcomplex<f32>>"
+    text = text.replace("@main()", f"@main() -> {type_}").replace("return", f"return %z : {type_}")
+    [result] = kernvet.run_program(kernvet.Source(text, "k.mlir")).results
+    assert result.tolist() == [1 + 2j]
+
+
+@pytest.mark.parametrize("name", ["bf16", "nan-table", "subgroup", "vector-2d"])
+def test_a_kernel_as_compilers_write_it_builds(name, opencl):
+    path = CASES / f"backend/{name}.mlir"
+    [binary] = kernvet.emit(path)
+    assert_valid_spirv(binary.data)
+    for device in all_devices():
+        assert kernvet.build(path, binary.kernels[0].name, device=str(device)).route

@@ -4,35 +4,44 @@ What differs between OpenCL and Vulkan is left to the subclasses in `targets`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import ClassVar, Final
+from functools import cached_property, partial
+from typing import ClassVar, Final, Protocol
 
 from kernvet.engine.backend.builder import Builder, Id, Operand, Unencodable
 from kernvet.engine.backend.derived import Derived
 from kernvet.engine.backend.emitter import Emitter
 from kernvet.engine.backend.registry import LOWERINGS
 from kernvet.engine.backend.values import (
-    BYTE,
     INDEX,
     Scalar,
     Storage,
     Unsupported,
     Value,
+    Vector,
     expect_types,
+    holder,
+    is_odd,
     vector_of,
 )
 from kernvet.engine.ir.attributes import Symbol
+from kernvet.engine.ir.decoding import Malformed
 from kernvet.engine.ir.interface import KernelInterface
-from kernvet.engine.ir.program import Block, Function, Module, Op, Region
+from kernvet.engine.ir.program import Block, Function, Module, Op, Region, ops_in
 from kernvet.engine.ir.types import UNKNOWN_TYPE, Type
 
 _DEEPEST: Final = 64
 _LARGEST: Final = 1_000_000
 """In ops, and in ids: inlining can multiply both."""
-_IMPLICIT_TERMINATORS: Final = ("scf.yield", "affine.yield", "memref.alloca_scope.return")
+_IMPLICIT_TERMINATORS: Final = (
+    "scf.yield",
+    "affine.yield",
+    "memref.alloca_scope.return",
+    "scf.forall.in_parallel",
+    "vector.yield",
+)
 
 
 @dataclass
@@ -56,6 +65,31 @@ class Compilation:
             raise Unsupported(f"{reference or 'its symbol'} is not defined in this module")
         return self.symbols[name]
 
+    def reached(self, *ops: Op) -> Iterator[Op]:
+        """These, the ops inside them, and those of the functions that any of them calls."""
+        pending, called = [Block(None, (), list(ops))], set()
+        while pending:
+            for op in ops_in([pending.pop()]):
+                yield op
+                callee = op.attrs.get("callee")
+                if isinstance(callee, Symbol) and callee not in called:
+                    called.add(callee)
+                    definition = self.symbols.get(callee.path[0])
+                    pending += definition.regions[0] if definition and definition.regions else ()
+
+    def reached_by(self, *kernels: Function) -> Iterator[Op]:
+        return self.reached(*(op for k in kernels for block in k.body for op in block.ops))
+
+
+class Mask(Protocol):
+    """Which work-items are active where all go in `lockstep`."""
+
+    @property
+    def is_active(self) -> Scalar: ...
+
+    def guard(self, op: Op, lower: Callable[[], Sequence[Value]]) -> Sequence[Value]:
+        """Lower an op so that the others come to no harm."""
+
 
 class Lowering(Emitter, ABC):
     memory_model: ClassVar[tuple[str, str]]
@@ -67,14 +101,19 @@ class Lowering(Emitter, ABC):
     """The bit of memory semantics that stands for buffers."""
 
     def __init__(self, compilation: Compilation, kernel: Function) -> None:
-        super().__init__(compilation.builder)
+        computing = compilation.derived.computing_with_halves
+        super().__init__(compilation.builder, any(k in computing for k in compilation.kernels))
         self.compilation, self.kernel = compilation, kernel
         self.work_group_size = _three_sizes(kernel.work_group_size)
+        self.most_work_items: int | None = None
         self.values: dict[str, Value | None] = {}
         self.callers = [kernel]
         self.own: dict[object, Id] = {}
         """The work-group variables that this kernel reaches from several places."""
         self.inputs: dict[Id, None] = {}
+        self.mask: Mask | None = None
+        self.spread_over: frozenset[str] = frozenset()
+        """What the enclosing `scf.forall` loops are mapped to."""
         self._shadowed: list[tuple[str, Value | None]] = []
         self._depth = self._visited = 0
 
@@ -114,8 +153,13 @@ class Lowering(Emitter, ABC):
     @abstractmethod
     def dynamic_shared_memory(self) -> tuple[Storage, Scalar]: ...
 
+    @cached_property
+    def op_names(self) -> set[str]:
+        """Of all that the kernel reaches."""
+        return {op.name for op in self.compilation.reached_by(self.kernel)}
+
     def stored_type(self, element: Type) -> Type:
-        return BYTE if element.kind == "bool" else element
+        return holder(element) if element.kind == "bool" or is_odd(element) else element
 
     def built_in(self, name: str, axis: int) -> Scalar:
         if name == "WorkgroupSize":
@@ -201,6 +245,14 @@ class Lowering(Emitter, ABC):
                 return self.operands(last)
 
     def _lower(self, op: Op) -> None:
+        results = (
+            self.mask.guard(op, partial(self.results_of, op)) if self.mask else self.results_of(op)
+        )
+        for name, value in zip(op.results, results, strict=False):
+            self.bind(name, value)
+
+    def results_of(self, op: Op, **mask: Vector) -> Sequence[Value]:
+        """`mask` is that of a `vector.mask` around the op."""
         entry = LOWERINGS.get(op.name)
         if entry is None:
             raise Unsupported("this op is not supported here")
@@ -209,10 +261,9 @@ class Lowering(Emitter, ABC):
             raise Unsupported("the kernel is too large once its calls are inlined")
         operands = self.operands(op) if op.understood else []
         entry.check(op, operands)
-        results = entry.lower(self, op, *operands)
+        results = entry.lower(self, op, *operands, **mask)
         expect_types(results, op.result_types)
-        for name, value in zip(op.results, results, strict=False):
-            self.bind(name, value)
+        return results
 
 
 class blaming:
@@ -225,7 +276,7 @@ class blaming:
         pass
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        if isinstance(error, Unencodable):
+        if isinstance(error, Unencodable | Malformed):
             with self:
                 raise Unsupported(str(error)) from None
         if isinstance(error, Unsupported):

@@ -56,6 +56,11 @@ def launch_sizes(
         raise KernvetError(
             f"{kernel.name} requires the block {_shown(required)}, not {_shown(items)}"
         )
+    if (own := kernel.most_work_items) and prod(items) > own:
+        raise KernvetError(
+            f"the block {_shown(items)} has {prod(items)} work-items, but {kernel.name} allows "
+            f"{own} unless it states its known_block_size"
+        )
     if prod(items) > (most := device.handle.max_work_group_size):
         raise KernvetError(
             f"the block {_shown(items)} has {prod(items)} work-items, but {device} allows {most}"

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from tempfile import TemporaryDirectory
 
+import lavapipe
 import numpy as np
 
 from kernvet.engine.commands import gpu_modules
@@ -12,6 +13,7 @@ from kernvet.engine.workspace.session import Request, load_plans, open_session
 from support import assert_valid_spirv, call, missing, write
 
 ENVIRONMENTS = {"opencl": "opencl2.0", "vulkan": "vulkan1.0"}
+ROUTES = ["direct", "translated"]
 INT64_ATOMICS = bytes.fromhex("11000200 0c000000")
 
 
@@ -41,6 +43,16 @@ def device_has(extension):
     return extension in choose_device().extensions if all_devices() else missing("a device")
 
 
+def device_for(route):
+    """The chosen device if it goes this way, or else the first that does."""
+    from kernvet.engine.runtime.devices import all_devices, choose_device
+
+    for device in [choose_device(), *all_devices()] if all_devices() else ():
+        if bool(device.spirv_versions) == (route == "direct"):
+            return str(device)
+    return missing(f"a device that takes {'' if route == 'direct' else 'no '}SPIR-V")
+
+
 def assert_valid(binary):
     """`spirv-val` knows no OpenCL environment with cl_khr_int64_base_atomics."""
     needs_extension = binary.target == "opencl" and INT64_ATOMICS in binary.data[:100]
@@ -48,12 +60,12 @@ def assert_valid(binary):
 
 
 class Kernels:
-    """Those of a text that `mlir-opt` accepts."""
+    """Those of a text that `mlir-opt` accepts. Outlined ones differ only by module."""
 
-    def __init__(self, text, target="opencl"):
+    def __init__(self, text, target="opencl", by_module=False):
         reprinted(text)
         self.modules = {
-            kernel.name: replace(module, kernels=[kernel])
+            (module if by_module else kernel).name: replace(module, kernels=[kernel])
             for module in modules_of(text, target)
             for kernel in module.kernels
         }
@@ -63,20 +75,26 @@ class Kernels:
         assert_valid(binary)
         return binary
 
-    def built(self, name):
+    def built(self, name, device=None):
         from kernvet.engine.runtime.code import KernelCode
         from kernvet.engine.runtime.launch import Kernel
 
         binary = self.binary(name)
-        return Kernel(KernelCode(binary.kernels[0], binary.data))
+        return Kernel(KernelCode(binary.kernels[0], binary.data), device)
 
-    def run(self, name, *args, grid=1, block=1, **options):
+    def run(self, name, *args, grid=1, block=1, device=None, **options):
         """The arrays among the arguments, afterwards."""
-        return list(self.built(name)(*args, grid=grid, block=block, **options).arrays.values())
+        if self.modules[name].derived.target == "vulkan":
+            return lavapipe.run(self.binary(name), *args, grid=grid, block=block)
+        return list(
+            self.built(name, device)(*args, grid=grid, block=block, **options).arrays.values()
+        )
 
 
 def assert_same(actual, expected, label=""):
     """Exactly, down to the sign of a zero; but any NaN is any other."""
+    if actual.dtype.name == "bfloat16":
+        actual, expected = actual.astype(np.float32), np.asarray(expected, np.float32)
     np.testing.assert_array_equal(actual, expected, err_msg=label)
     if actual.dtype.kind == "f":
         signs = [np.signbit(side)[~np.isnan(actual)] for side in (actual, np.asarray(expected))]

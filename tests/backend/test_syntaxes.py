@@ -22,11 +22,14 @@ def ops_of(text):
     return [
         op
         for op in unit.ops
-        if op.name != "builtin.module" and (op.operands or "yield" not in op.name)
+        if op.name not in ("builtin.module", "scf.forall.in_parallel")
+        and (op.operands or "yield" not in op.name)
     ]
 
 
 def comparable(value, op):
+    if isinstance(value, tuple):
+        return [comparable(entry, op) for entry in value]
     if isinstance(value, Tagged) and value.name == "dense":
         return dense_bytes(value, value.type or op.attrs["type"])
     if isinstance(value, Tagged) and value.name.startswith("affine"):
@@ -80,6 +83,15 @@ def decoded(literal, type_):
         ("[true, false]", "2xi1", np.array([True, False])),
         ('"0x0100FEFF"', "2xi16", np.array([1, -2], np.int16)),
         ('"0x0700"', "3xi16", np.full(3, 7, np.int16)),
+        ("[(1.0, -2.0), (0.5,3.0)]", "2xcomplex<f32>", np.array([1 - 2j, 0.5 + 3j], np.complex64)),
+        ("(1.0, 2.0)", "2xcomplex<f64>", np.full(2, 1 + 2j)),
+        (
+            "[1.0, 3.4e38, 1.00390625001, 1.0e-40]",
+            "4xbf16",
+            np.array([0x3F80, 0x7F80, 0x3F81, 1], "u2"),
+        ),
+        ("[-1, 7]", "2xi4", np.array([15, 7], np.uint8)),
+        ('"0x010203040506"', "2xi24", np.array([0x030201, 0x060504], np.int32)),
         ("", "0xi32", np.zeros(0)),
     ],
 )
@@ -111,3 +123,12 @@ def test_dense_literals_that_mlir_prints_in_hexadecimal():
 def test_a_literal_that_does_not_fit_its_type_is_an_error(literal, type_):
     with pytest.raises(ValueError, match=r"\bnot\b|too large"):
         decoded(literal, type_)
+
+
+def test_a_slice_reads_alike_with_and_without_braces():
+    lists = "offsets = [1], sizes = [2], strides = [1]"
+    old, new = (
+        ops_of(f"%r = vector.extract_strided_slice %v {text} : vector<4xf32> to vector<2xf32>")[0]
+        for text in (f"{{{lists}}}", lists)
+    )
+    assert facts(new) == facts(old)

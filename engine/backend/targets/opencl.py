@@ -7,7 +7,14 @@ from typing import Final, NamedTuple
 from kernvet.engine.backend.builder import Id, Operand
 from kernvet.engine.backend.derived import ArgumentInfo
 from kernvet.engine.backend.lowering import Compilation, Lowering
-from kernvet.engine.backend.memory import array_type, described, element_of, reinterpreted, unpacked
+from kernvet.engine.backend.memory import (
+    described,
+    element_of,
+    held_count,
+    reinterpreted,
+    shared_type,
+    unpacked,
+)
 from kernvet.engine.backend.values import (
     BYTE,
     INDEX,
@@ -16,6 +23,9 @@ from kernvet.engine.backend.values import (
     Storage,
     Unsupported,
     Value,
+    has_lanes,
+    lane_count,
+    lane_type,
     vector_of,
 )
 from kernvet.engine.ir.interface import KernelInterface, Parameter, hidden_arguments
@@ -83,9 +93,26 @@ class OpenCL(Lowering):
         ]
 
     def _storage(self, id_: Id, memref: Type, storage_class: str) -> Storage:
+        held = shared_type(self, element_of(memref))
+        if _states_size(memref, storage_class) or self._holds_halves(held):
+            return reinterpreted(self, id_, storage_class, held)
+        return Storage(id_, storage_class, held)
+
+    def _holds_halves(self, held: Type) -> bool:
+        return lane_type(held).spelling == "f16" and self.is_held(lane_type(held))
+
+    def _pointee(self, memref: Type, storage_class: str) -> Id:
+        """Halves are declared as such, even where the kernel treats them as integers."""
+        held = shared_type(self, element := element_of(memref))
+        pointee = self.type(self.stored_type(held))
+        if self._holds_halves(held):
+            pointee = self.half_in_memory()
+            if has_lanes(held):
+                pointee = self.builder.declare("OpTypeVector", pointee, lane_count(held))
         if _states_size(memref, storage_class):
-            return self.elements(id_, storage_class, element_of(memref))
-        return Storage(id_, storage_class, element_of(memref))
+            count = held_count(self, element, prod(size or 0 for size in memref.shape or ()))
+            return self.builder.declare("OpTypeArray", pointee, self.index(count).id)
+        return pointee
 
     def _parameter(self, param: Param, info: ArgumentInfo) -> Id:
         type_ = param.type
@@ -96,12 +123,7 @@ class OpenCL(Lowering):
         if storage_class not in _PARAMETER_CLASSES:
             raise Unsupported(f"{type_.spelling} maps to {storage_class}, which no host can pass")
         self._params.append(Parameter(param.name, type_, storage_class))
-        pointer = self._pointer_to(storage_class, element_of(type_))
-        if _states_size(type_, storage_class):
-            array = array_type(
-                self, element_of(type_), prod(size or 0 for size in type_.shape or ())
-            )
-            pointer = self.pointer_type(storage_class, array)
+        pointer = self.pointer_type(storage_class, self._pointee(type_, storage_class))
         id_ = self._argument(pointer, param.name, info)
         for qualifier in info.type_qual.split():
             if qualifier in _DECORATIONS:
@@ -134,7 +156,9 @@ class OpenCL(Lowering):
             entries = "".join(f"{getattr(argument.info, key)}," for argument in self._arguments)
             builder.define("OpString", f"kernel_arg_{key}.{name}.{entries}", section="strings")
         params, hidden = tuple(self._params), tuple(self._hidden)
-        return KernelInterface(name, params, hidden, size, self._shared is not None)
+        return KernelInterface(
+            name, params, hidden, size, self._shared is not None, self.most_work_items
+        )
 
     def placement(self, storage_class: str, constant_bytes: int | None) -> str:
         # Before OpenCL 2.0, a program has no variables in global memory.

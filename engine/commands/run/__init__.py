@@ -15,7 +15,8 @@ from kernvet.engine.ir.types import UNKNOWN
 from kernvet.engine.paths import shown_path
 from kernvet.engine.project import Project
 from kernvet.engine.readers.source import Source
-from kernvet.engine.runtime.code import KernelCode
+from kernvet.engine.runtime.arguments import Argument
+from kernvet.engine.runtime.code import KernelCode, SourceText
 from kernvet.engine.runtime.host import Finished, run_function
 from kernvet.engine.store.rows import Reading
 
@@ -40,7 +41,7 @@ def kernel_code(
     spirv_modules: bool = False,
     device: str | None = None,
 ) -> KernelCode:
-    file = audited(project, device)
+    file = audited(project, device, name)
     if file.format == "opencl-c":
         hint, candidates = "choose with --module, or with --std and -D", _source_kernels(file)
     else:
@@ -61,6 +62,7 @@ def kernel_code(
 def run_program(
     project: Project,
     entry: str,
+    args: Sequence[Argument],
     device: str | None,
     spirv_modules: bool,
     write: Callable[[str], object] | None,
@@ -69,10 +71,12 @@ def run_program(
     path = shown_path(file.path)
     if file.format != "mlir":
         raise KernvetError(f"{path} has no host function; name a kernel with --kernel")
-    unit = file.unit
-    candidates = list(_converted_kernels(file) if spirv_modules else _gpu_kernels(file))
+    unit, lowered, converted = file.unit, [*_gpu_kernels(file)], [*_converted_kernels(file)]
+    placeholders = {each.function.name for each in lowered if _is_empty(each.function)}
+    spirv_modules |= any(each.function.name in placeholders for each in converted)
+    candidates = converted if spirv_modules else lowered
     code_for = partial(_launched_code, file, candidates, spirv_modules)
-    return run_function(path, unit, _entry(unit, entry, path), code_for, device, write)
+    return run_function(path, unit, _entry(unit, entry, path), args, code_for, device, write)
 
 
 def _entry(unit: Unit, name: str, path: str) -> Function:
@@ -82,17 +86,12 @@ def _entry(unit: Unit, name: str, path: str) -> Function:
         lines = ", ".join(str(function.place.line) for function in named)
         raise KernvetError(f"{path} has several functions '{name}', on the lines {lines}")
     if not named:
-        names = ", ".join(f.name for f in hosts if f.has_body and not f.params)
+        names = ", ".join(f.name for f in hosts if f.has_body)
         choices = f"choose with --entry: {names}; or name" if names else "name"
         raise KernvetError(
             f"{path} has no host function '{name}'; {choices} a kernel with --kernel"
         )
-    [function] = named
-    if function.params or any(t.kind not in ("int", "index", "float") for t in function.results):
-        raise KernvetError(
-            f"{path}:{function.place.line}: an entry takes no arguments and returns only numbers"
-        )
-    return function
+    return named[0]
 
 
 def _launched_code(
@@ -118,19 +117,24 @@ def _spirv_kernels(file: Runnable, name: str, spirv_modules: bool) -> list[_Cand
     if file.format == "spirv":
         return list(_binary_kernels(file))
     lowered = [] if spirv_modules else list(_gpu_kernels(file))
-    if any(each.function.name == name for each in lowered):
+    if any(each.function.name == name and not _is_empty(each.function) for each in lowered):
         return lowered
     return [*lowered, *_converted_kernels(file)]
+
+
+def _is_empty(kernel: Function) -> bool:
+    """Beside a `spirv.module`, such a `gpu.func` is only there for the launch to verify."""
+    return [op.name for block in kernel.body for op in block.ops] == ["gpu.return"]
 
 
 def _gpu_kernels(file: Runnable) -> Iterator[_Candidate]:
     def code(gpu: GpuModule, function: Function) -> KernelCode:
         binary = replace(gpu, kernels=[function]).compile()
-        return KernelCode(binary.kernels[0], binary.data)
+        return KernelCode(binary.kernels[0], binary.data, function)
 
     for gpu in file.modules:
         for function in gpu.kernels:
-            yield _Candidate(function, gpu.module.name or "", partial(code, gpu, function))
+            yield _Candidate(function, gpu.name, partial(code, gpu, function))
 
 
 def _converted_kernels(file: Runnable) -> Iterator[_Candidate]:
@@ -159,7 +163,13 @@ def _binary_kernels(file: Runnable) -> Iterator[_Candidate]:
 
 def _binary_code(file: Runnable, function: Function, data: bytes) -> KernelCode:
     _check_is_kernel(function)
-    return KernelCode(_interface(function, file.storage_classes), data)
+    return _pointer_code(file, function, data)
+
+
+def _pointer_code(file: Runnable, function: Function, program: bytes | SourceText) -> KernelCode:
+    """Of a kernel whose parameters do not tell how long their buffers are."""
+    least = tuple(file.least_bytes.get(param, 0) for param in function.params)
+    return KernelCode(_interface(function, file.storage_classes), program, least_bytes=least)
 
 
 def _check_is_kernel(function: Function) -> None:
@@ -174,7 +184,7 @@ def _source_kernels(file: Runnable) -> list[_Candidate]:
 
     def code(reading: Reading, function: Function) -> KernelCode:
         text = device_source(file.path, reading.build, reading.unit)
-        return KernelCode(_interface(function, file.storage_classes), text)
+        return _pointer_code(file, function, text)
 
     distinct = {replace(reading.build, variant=""): reading for reading in file.readings}
     return [

@@ -5,6 +5,7 @@ from kernvet.engine.readers.mlir.dialects.builtin_types import INDEX
 from kernvet.engine.readers.mlir.dialects.formats import (
     apply_signature,
     dimensions_and_symbols,
+    operands_and_flags,
     regular,
 )
 from kernvet.engine.readers.mlir.dialects.func import leading_keywords, optional_body, signature
@@ -60,8 +61,7 @@ def _dependencies(parser: OpParser) -> int:
 def _launch_func(parser: OpParser) -> None:
     form = parser.form
     tokens = _dependencies(parser)
-    stream = OpParser(parser.context, form.name, parser.group() or "")
-    streams = [stream.slot()] if stream.next else []
+    streams = _streams(parser)
     form.attrs["kernel"] = parser.symbol()
     clusters = _sizes(parser, "clusters") if parser.next == "clusters" else []
     form.operands += _sizes(parser, "blocks") + _sizes(parser, "threads") + clusters
@@ -79,6 +79,12 @@ def _launch_func(parser: OpParser) -> None:
     form.attrs["operandSegmentSizes"] = (tokens, *sizes, int(has_shared), args, len(streams))
 
 
+def _streams(parser: OpParser) -> list[int]:
+    """`<%stream : type>`, or nothing."""
+    stream = OpParser(parser.context, parser.form.name, parser.group() or "")
+    return [stream.slot()] if stream.next else []
+
+
 def _sizes(parser: OpParser, keyword: str) -> list[int]:
     parser.expect(keyword, "in")
     slots = parser.enclosed("()", parser.slot)
@@ -90,7 +96,7 @@ def _sizes(parser: OpParser, keyword: str) -> list[int]:
 @syntax("gpu.launch")
 def _launch(parser: OpParser) -> None:
     form = parser.form
-    tokens = _dependencies(parser)
+    tokens, streams = _dependencies(parser), _streams(parser)
     cluster = _launch_sizes(parser, "clusters") if parser.next == "clusters" else ([], [], [])
     grid, block = _launch_sizes(parser, "blocks"), _launch_sizes(parser, "threads")
     form.operands += grid[2] + block[2] + cluster[2]
@@ -108,7 +114,9 @@ def _launch(parser: OpParser) -> None:
     parser.attr_dict()
     form.attrs["workgroup_attributions"] = len(shared)
     sizes = [1] * 6 + [len(cluster[2]) // 3] * 3
-    form.attrs["operandSegmentSizes"] = (tokens, *sizes, int(has_shared))
+    form.operands += streams
+    # MLIR 22 has no group for a stream.
+    form.attrs["operandSegmentSizes"] = (tokens, *sizes, int(has_shared), *[1] * len(streams))
 
 
 def _launch_sizes(parser: OpParser, keyword: str) -> tuple[list[int], list[int], list[int]]:
@@ -131,10 +139,15 @@ def _launch_sizes(parser: OpParser, keyword: str) -> tuple[list[int], list[int],
 @syntax("gpu.thread_id", "gpu.block_id", "gpu.global_id", "gpu.block_dim", "gpu.grid_dim")
 def _id(parser: OpParser) -> None:
     parser.form.attrs["dimension"] = Tagged("#gpu", f"dim {parser.word()}")
+    _bounded_index(parser)
+
+
+@syntax("gpu.lane_id", "gpu.num_subgroups", "gpu.subgroup_id", "gpu.subgroup_size")
+def _bounded_index(parser: OpParser) -> None:
     if parser.accept("upper_bound"):
         parser.form.attrs["upper_bound"] = parser.integer()
     parser.attr_dict()
-    parser.form.results = (INDEX,)
+    parser.form.results = (parser.type() if parser.accept(":") else INDEX,)
 
 
 @syntax("gpu.barrier")
@@ -172,14 +185,61 @@ def _memory(parser: OpParser) -> None:
 
 @syntax("gpu.all_reduce")
 def _all_reduce(parser: OpParser) -> None:
+    _reduction(parser)
+    parser.region()
+    parser.attr_dict()
+    apply_signature(parser, "0 -> 1")
+
+
+def _reduction(parser: OpParser) -> None:
     if not parser.at_value():
         parser.form.attrs["op"] = Tagged("#gpu", f"all_reduce_op {parser.word()}")
     parser.operand()
     if parser.accept("uniform"):
         parser.form.attrs["uniform"] = True
-    parser.region()
+
+
+@syntax("gpu.subgroup_reduce")
+def _subgroup_reduce(parser: OpParser) -> None:
+    attrs = parser.form.attrs
+
+    def setting() -> None:
+        key = parser.word()
+        parser.expect("=")
+        attrs[f"cluster_{key}"] = parser.integer()
+
+    _reduction(parser)
+    attrs["cluster_stride"] = 1
+    if parser.accept("cluster"):
+        parser.enclosed("()", setting)
     parser.attr_dict()
     apply_signature(parser, "0 -> 1")
+
+
+@syntax("gpu.shuffle")
+def _shuffle(parser: OpParser) -> None:
+    parser.form.attrs["mode"] = Tagged("#gpu", f"shuffle_mode {parser.word()}")
+    operands_and_flags(parser)
+    apply_signature(parser, "0 -> 0 b")
+
+
+@syntax("gpu.rotate")
+def _rotate(parser: OpParser) -> None:
+    parser.operand()
+    for key in "offset", "width":
+        parser.expect(",")
+        parser.form.attrs[key] = parser.integer()
+    parser.attr_dict()
+    apply_signature(parser, "0 -> 0 b")
+
+
+@syntax("gpu.subgroup_broadcast")
+def _subgroup_broadcast(parser: OpParser) -> None:
+    parser.operand()
+    parser.expect(",")
+    parser.form.attrs["broadcast_type"] = Tagged("#gpu", f"broadcast {parser.word()}")
+    operands_and_flags(parser)
+    apply_signature(parser, "0 -> 0")
 
 
 @syntax("gpu.printf")
