@@ -310,6 +310,27 @@ _CALL = {
     **_PLACE,
 }
 
+_UNFOLLOWED = "the host's code could not be followed, so name its wrappers in `host_api`"
+_HANDLES = Field(
+    uncertain(_rows("handle")),
+    "In an OpenCL host, the kernel objects that it may be for.",
+    "handles_id",
+    unknown_when=_UNFOLLOWED,
+)
+
+_HANDLE = {
+    "name": Field(optional(TEXT), "The kernel that it asks for; absent if that is unknown."),
+    "sources": Field(
+        uncertain(_words()),
+        "The paths of the files that hold its program.",
+        "sources_id",
+        unknown_when="the program's source was not found among the audited files",
+    ),
+    "options": Field(TEXT, "Those of its program's options that kernvet applies."),
+    "is_exact": Field(BOOL, "Whether all is known of its program that can change a kernel."),
+    **_PLACE,
+}
+
 _LAUNCH = {
     "reference": Field(TEXT, "Such as `@kernels::@saxpy`."),
     "module": _IN_MODULE,
@@ -320,15 +341,31 @@ _LAUNCH = {
     "args": _children("argument", "launch_args", "launch_id", "Not sizes or tokens.", "position"),
     "grid": _launched("Work-groups along x, y and z.", "grid_id"),
     "block": _launched("Work-items in each group, likewise.", "block_id"),
+    "local_bytes": Field(
+        uncertain(INT),
+        "The local memory that it adds to the kernel's own.",
+        unknown_when="a size is left to run time",
+        is_natural=True,
+    ),
+    "handles": _HANDLES,
+    "given": Field(
+        uncertain(_NUMBERS),
+        "In an OpenCL host, the indexes of the arguments that some path has set.",
+        "given_id",
+        unknown_when=_UNFOLLOWED,
+    ),
     **_PLACE,
 }
 
 _ARGUMENT = {
-    "launch": Field(row("launch"), "The launch that passes it.", "launch_id"),
-    "module": Field(_MODULE, "Its launch's module.", definition="module_of_argument"),
+    "launch": Field(optional(row("launch")), "The first launch that passes it.", "launch_id"),
+    "module": Field(optional(_MODULE), "Its launch's module.", definition="module_of_argument"),
     "function": Field(optional(_FUNCTION), "Its launch's function.", definition="host_of_argument"),
-    "index": _INDEX,
+    "index": Field(uncertain(INT), _INDEX.doc, "position", unknown_when=_UNFOLLOWED),
     "type": _type("On the host's side."),
+    "size": Field(uncertain(INT), "The bytes that the host gives.", unknown_when=_UNFOLLOWED),
+    "passing": Field(optional(TEXT), "In an OpenCL host: `value`, `buffer`, `local` or `sampler`."),
+    "handles": _HANDLES,
     "param": Field(optional(row("param")), "The kernel's parameter at this position.", "param_id"),
     **_MAPPED,
     **_PLACE,
@@ -468,8 +505,9 @@ ROWS: Final = {
     "type": Row("types", "A type. Equal types are one row.", _TYPE_FIELDS, "spelling"),
     "member": Row("members", "A member of a struct.", _MEMBER, "name"),
     "call": Row("calls", "A call of a function.", _CALL, "name"),
-    "launch": Row("launches", "A `gpu.launch_func`.", _LAUNCH, "reference"),
-    "argument": Row("launch_args", "An argument of a launch.", _ARGUMENT, "index"),
+    "launch": Row("launches", "A launch of a kernel.", _LAUNCH, "reference"),
+    "argument": Row("launch_args", "A value that a host gives a kernel.", _ARGUMENT, "index"),
+    "handle": Row("handles", "A kernel object of an OpenCL host.", _HANDLE, "name"),
     "op": Row("ops", "An op or instruction.", _OP, "name"),
     "operand": Row("operands", "A value that an op uses.", _OPERAND, "type"),
     "call_argument": Row(
@@ -494,6 +532,8 @@ COLLECTIONS: Final = {
     "types": Collection("type", "The types that the files mention, at any depth."),
     "calls": Collection("call", "All calls."),
     "launches": Collection("launch", "All launches."),
+    "arguments": Collection("argument", "What hosts give kernels, even where no launch is found."),
+    "handles": Collection("handle", "The kernel objects that OpenCL hosts create."),
     "ops": Collection("op", "All ops."),
     "problems": Collection("problem", "What the readers could not read."),
     "requirements": Collection("requirement", "What SPIR-V modules use that needs a capability."),

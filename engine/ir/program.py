@@ -6,11 +6,14 @@ reader returns. They compare by identity.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 from kernvet.engine.ir.attributes import Attrs
 from kernvet.engine.ir.body import Body
 from kernvet.engine.ir.types import Type
+
+if TYPE_CHECKING:
+    from kernvet.engine.ir.hosts import Host
 
 
 class Place(NamedTuple):
@@ -132,6 +135,38 @@ class Launch:
     grid: "Sequence[Extent]" = (None, None, None)
     """In work-groups."""
     block: "Sequence[Extent]" = (None, None, None)
+    local_bytes: int = 0
+    """The local memory that the launch adds to the kernel's own, or `UNKNOWN`."""
+    handles: "Sequence[KernelHandle] | None" = ()
+    """Of an OpenCL host: it launches one of these. `None` if they are unknown."""
+    given: tuple[int, ...] | None = ()
+    """Of an OpenCL host: the arguments that some path has set. `None` if they are unknown."""
+
+
+@dataclass(slots=True, eq=False)
+class KernelHandle:
+    """A kernel object of an OpenCL host, once its program is matched with the project's files."""
+
+    name: str | None
+    place: Place
+    sources: tuple[str, ...] | None
+    """The paths of the files that hold the program. `None` if none is known."""
+    options: str
+    """Equal to `Build.host_options` of the readings that are of this program."""
+    is_exact: bool
+    """Whether all is known of the program that can change its kernels."""
+
+
+@dataclass(slots=True, eq=False)
+class LaunchArgument:
+    launch: Launch | None
+    index: int
+    type: Type
+    place: Place
+    size: int
+    param: Param | None = None
+    passing: str | None = None
+    handles: Sequence[KernelHandle] | None = ()
 
 
 @dataclass(slots=True, eq=False)
@@ -230,6 +265,9 @@ class Unit:
     variables: list[Variable] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     launches: list[Launch] = field(default_factory=list)
+    handles: list[KernelHandle] = field(default_factory=list)
+    arguments: list[LaunchArgument] = field(default_factory=list)
+    """Those that a host sets one by one. The others follow from `Launch.args`."""
     ops: list[Op] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     requirements: list[Requirement] = field(default_factory=list)
@@ -239,3 +277,5 @@ class Unit:
     named_types: list[Type] = field(default_factory=list)
     """Those that the file gives a name, whether or not it uses them."""
     bodies: Bodies | None = None
+    host: "Host | None" = None
+    """All that the reader of a host gives. Linking makes launches, handles and arguments of it."""

@@ -24,7 +24,15 @@ FORMATS = {
 }
 """By a file's extension, in lower case."""
 
+HOST_FORMATS = {
+    ".c": "c",
+    **dict.fromkeys((".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx"), "c++"),
+}
+"""Likewise. Such a file is read only if it mentions an API, and its reader gives `Unit.host`."""
+
 _PACKAGES = {
+    "c": "c_host",
+    "c++": "c_host",
     "mlir": "mlir",
     "cir": "mlir",
     "opencl-c": "opencl_c",

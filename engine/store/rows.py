@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kernvet.engine.ir.build import Build
-from kernvet.engine.ir.program import Function, Launch, Module, Param, Place, Unit
-from kernvet.engine.ir.types import Type
+from kernvet.engine.ir.program import Function, LaunchArgument, Module, Param, Unit
+from kernvet.engine.ir.types import UNKNOWN
 from kernvet.engine.paths import printable, project_path
 from kernvet.engine.store.columns import Columns
 
-_LISTED = "modules functions variables calls launches problems requirements directives".split()
+_LISTED = (
+    "modules functions variables calls handles launches problems requirements directives".split()
+)
 """The tables whose rows are the list of that name in a `Unit`."""
 
 
@@ -32,15 +34,6 @@ class File(NamedTuple):
     @property
     def is_supported(self) -> bool:
         return self.format != "unsupported"
-
-
-@dataclass(slots=True, eq=False)
-class _Argument:
-    launch: Launch
-    index: int
-    type: Type
-    param: Param | None
-    place: Place
 
 
 @dataclass(slots=True, eq=False)
@@ -112,7 +105,7 @@ def add_declarations(columns: Columns, readings: Sequence[Reading]) -> None:
             if records := getattr(unit, name):
                 tables[name].extend(reading, records)
         tables["params"].extend(reading, reading.params)
-        if unit.launches:
+        if unit.launches or unit.arguments:
             tables["launch_args"].extend(reading, list(_arguments(unit)))
     files = [file for reading in readings for file in reading.files.values()]
     columns.ids.update((file.id, file.id) for file in files)
@@ -130,9 +123,24 @@ def add_declarations(columns: Columns, readings: Sequence[Reading]) -> None:
         function=[function for function in functions for _ in function.params],
         index=[index for function in functions for index in range(len(function.params))],
     )
+    _add_launches(tables.pop("handles"), tables.pop("launches"), tables.pop("launch_args"))
     for name, numbered in tables.items():
         numbered.add_to(name)
     _add_lists(columns, modules, functions)
+
+
+def _add_launches(handles: Numbered, launches: Numbered, arguments: Numbered) -> None:
+    def known(values: Sequence[object] | None) -> object:
+        return UNKNOWN if values is None else values
+
+    def handles_of(users: Numbered) -> list[object]:
+        lists = (user.handles for user in users.records)
+        return [known(each and tuple(map(users.columns.ids.get, each))) for each in lists]
+
+    handles.add_to("handles", sources=[known(handle.sources) for handle in handles.records])
+    given = [known(launch.given) for launch in launches.records]
+    launches.add_to("launches", handles=handles_of(launches), given=given)
+    arguments.add_to("launch_args", handles=handles_of(arguments))
 
 
 def _add_lists(columns: Columns, modules: Sequence[Module], functions: Sequence[Function]) -> None:
@@ -152,11 +160,12 @@ def _add_lists(columns: Columns, modules: Sequence[Module], functions: Sequence[
     ]
 
 
-def _arguments(unit: Unit) -> Iterator[_Argument]:
+def _arguments(unit: Unit) -> Iterator[LaunchArgument]:
+    yield from unit.arguments
     for launch in unit.launches:
         params = iter(launch.kernel.params if launch.kernel else ())
         for index, type_ in enumerate(launch.args):
-            yield _Argument(launch, index, type_, next(params, None), launch.place)
+            yield LaunchArgument(launch, index, type_, launch.place, type_.size, next(params, None))
 
 
 def _occurrences(functions: Sequence[Function]) -> Iterator[int]:
