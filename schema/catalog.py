@@ -102,6 +102,7 @@ _FILE = {
     "folder": Field(TEXT, "The name of the folder that holds it."),
     "format": Field(word("format"), "`mlir`, `cir`, `opencl-c`, `llvm-ir` or `spirv`."),
     "variant": Field(TEXT, "The settings under which it was read, if there are several."),
+    "host_options": Field(optional(TEXT), "The `options` of the handles that this reading is for."),
     "is_old": Field(BOOL, "In a diff, whether it is of the old tree.", table="audit_files"),
     "origin": Field(row("file"), "The file that includes it, or else itself.", "unit_id"),
     "is_header": Field(BOOL, "Whether it was read because another file includes it."),
@@ -176,7 +177,9 @@ _FUNCTION_FIELDS = {
     ),
     "ops": _children("op", "ops", "function_id", "Its own op and those inside it."),
     "calls": _children("call", "calls", "function_id", "The calls that it makes."),
-    "launches": _children("launch", "launches", "kernel_id", "The launches that name it."),
+    "launches": Field(
+        listed(row("launch"), None), "The launches that may be of it.", definition="launches_of"
+    ),
     "callees": _linked("function", *_CALL_EDGES, "What it calls, once each."),
     "callers": _linked("function", "call_edges", "callee_id", "caller_id", "What calls it."),
     "reachable": _closure(_FUNCTION, _CALL_EDGES, "Itself and all that it calls, once each."),
@@ -326,8 +329,9 @@ _HANDLE = {
         "sources_id",
         unknown_when="the program's source was not found among the audited files",
     ),
-    "options": Field(TEXT, "Those of its program's options that kernvet applies."),
-    "is_exact": Field(BOOL, "Whether all is known of its program that can change a kernel."),
+    "options": Field(optional(TEXT), "Those that apply to its program; absent if unknown."),
+    "is_exact": Field(BOOL, "Whether all of its program's sources and macros are known."),
+    "is_fixed": Field(BOOL, "Whether no macro can change its kernel's parameters, or supply it."),
     **_PLACE,
 }
 
@@ -337,7 +341,15 @@ _LAUNCH = {
     "container": Field(_MODULE, "The nearest `builtin.module`.", "container_id"),
     "function": _IN_FUNCTION,
     "holder": Field(optional(TEXT), "The op that the reference's first name resolves to."),
-    "kernel": Field(optional(_FUNCTION), "What the reference resolves to.", "kernel_id"),
+    "declaration": Field(
+        optional(_FUNCTION),
+        "What the reference means in its file.",
+        "kernel_id",
+        attribute="kernel",
+    ),
+    "kernel": Field(
+        optional(_FUNCTION), "That, or the first that its handles may be.", definition="launched"
+    ),
     "args": _children("argument", "launch_args", "launch_id", "Not sizes or tokens.", "position"),
     "grid": _launched("Work-groups along x, y and z.", "grid_id"),
     "block": _launched("Work-items in each group, likewise.", "block_id"),
@@ -366,7 +378,18 @@ _ARGUMENT = {
     "size": Field(uncertain(INT), "The bytes that the host gives.", unknown_when=_UNFOLLOWED),
     "passing": Field(optional(TEXT), "In an OpenCL host: `value`, `buffer`, `local` or `sampler`."),
     "handles": _HANDLES,
-    "param": Field(optional(row("param")), "The kernel's parameter at this position.", "param_id"),
+    "kernel": Field(
+        optional(_FUNCTION), "The first that it may be for.", definition="kernel_of_argument"
+    ),
+    "declaration": Field(
+        optional(row("param")),
+        "Its parameter, if that is in its file.",
+        "param_id",
+        attribute="param",
+    ),
+    "param": Field(
+        optional(row("param")), "The kernel's at this position.", definition="param_of_argument"
+    ),
     **_MAPPED,
     **_PLACE,
 }

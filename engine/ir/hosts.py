@@ -4,7 +4,7 @@ These records are values, and are stored as MessagePack until the hosts of a pro
 `None` is unknown throughout. A host that may do one of several things states each.
 """
 
-from typing import Final, Literal
+from typing import Final, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -97,3 +97,20 @@ class Host(Struct, array_like=True):
     launches: list[HostLaunch] = []
     code: bytes = b""
     """Of C and C++, whose handles cross files: an outline, from which linking finds the rest."""
+
+
+class Match(NamedTuple):
+    """Of a handle with the project's files. `KernelHandle` describes the fields."""
+
+    sources: tuple[str, ...] | None
+    options: str | None
+    is_exact: bool
+    is_fixed: bool
+
+
+class LinkedHost(Struct, array_like=True):
+    """All that is stated in one file."""
+
+    handles: list[tuple[Handle, Match]]
+    arguments: list[Argument]
+    launches: list[HostLaunch]

@@ -151,10 +151,12 @@ class KernelHandle:
     place: Place
     sources: tuple[str, ...] | None
     """The paths of the files that hold the program. `None` if none is known."""
-    options: str
-    """Equal to `Build.host_options` of the readings that are of this program."""
+    options: str | None
+    """The `Build.host_options` of the readings that are of this program. `None` if any may be."""
     is_exact: bool
-    """Whether all is known of the program that can change its kernels."""
+    """Whether all of the program's sources and macros are known."""
+    is_fixed: bool
+    """Whether the text shows that no macro can change the kernel's parameters, or supply it."""
 
 
 @dataclass(slots=True, eq=False)

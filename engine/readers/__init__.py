@@ -59,6 +59,13 @@ def read(format_: str, source: "Source") -> "Unit":
         return Unit(problems=[problem])
     if cause := source.build.refusal or impostor(source.data):
         return Unit(problems=[Problem(cause, Place())])
-    unit: Unit = load(format_).read(source)
-    unit.directives = find_directives(format_, source, unit.includes)
+    if source.build.linked:
+        from kernvet.engine.readers.linked_host import unit_of
+
+        unit = unit_of(source.build.linked)
+    else:
+        unit = load(format_).read(source)
+    if not unit.host:
+        syntax = "opencl-c" if format_ in ("c", "c++") else format_
+        unit.directives = find_directives(syntax, source, unit.includes)
     return unit

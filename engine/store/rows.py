@@ -7,6 +7,8 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec import msgpack
+
 from kernvet.engine.ir.build import Build
 from kernvet.engine.ir.program import Function, LaunchArgument, Module, Param, Unit
 from kernvet.engine.ir.types import UNKNOWN
@@ -30,6 +32,7 @@ class File(NamedTuple):
     is_header: bool
     dialects: tuple[str, ...]
     other_devices: tuple[str, ...]
+    host_options: str | None
 
     @property
     def is_supported(self) -> bool:
@@ -66,6 +69,7 @@ class Reading:
                 header is not None,
                 tuple(sorted({name.partition(".")[0] for name in names if "." in name})),
                 self.build.other_devices,
+                self.build.host_options,
             )
         return self.files[header]
 
@@ -105,6 +109,8 @@ def add_declarations(columns: Columns, readings: Sequence[Reading]) -> None:
             if records := getattr(unit, name):
                 tables[name].extend(reading, records)
         tables["params"].extend(reading, reading.params)
+        if unit.host:
+            columns.rows["hosts"].append((reading.id, msgpack.encode(unit.host)))
         if unit.launches or unit.arguments:
             tables["launch_args"].extend(reading, list(_arguments(unit)))
     files = [file for reading in readings for file in reading.files.values()]

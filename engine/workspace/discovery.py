@@ -15,7 +15,7 @@ from kernvet.engine.errors import KernvetError
 from kernvet.engine.findings import Omission
 from kernvet.engine.globs import compile_globs
 from kernvet.engine.paths import project_path, shown_path
-from kernvet.engine.readers import FORMATS, unsupported
+from kernvet.engine.readers import FORMATS, HOST_FORMATS, unsupported
 from kernvet.engine.workspace.ignoring import Ignores, ignores_for
 from kernvet.engine.workspace.inputs import content_of
 
@@ -38,6 +38,8 @@ _ABSENT = "a submodule that is not checked out"
 class Survey:
     files: dict[Path, str] = field(default_factory=dict)
     """The format of each file, by its absolute path. Of an unsupported language, one file."""
+    maybe_hosts: dict[Path, str] = field(default_factory=dict)
+    """Likewise, those in a host language. Only their text tells whether they are read."""
     skipped: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     """Files and folders from the project's root, by the reason why they are not read."""
     rules_files: set[Path] = field(default_factory=set)
@@ -60,6 +62,8 @@ def survey(paths: Sequence[Path], root: Path, exclude: Sequence[str]) -> Survey:
             raise KernvetError(f"there is no file or folder {shown_path(path)}")
         elif format_ := FORMATS.get(path.suffix.lower()):
             search.found.files[path] = format_
+        elif format_ := HOST_FORMATS.get(path.suffix.lower()):
+            search.found.maybe_hosts[path] = format_
         elif language := unsupported.LANGUAGES.get(path.suffix.lower()):
             search.add_unsupported(path, language)
         else:
@@ -73,7 +77,9 @@ def survey(paths: Sequence[Path], root: Path, exclude: Sequence[str]) -> Survey:
 
 
 def find_files(paths: Sequence[Path], root: Path, exclude: Sequence[str]) -> dict[Path, str]:
-    return survey(paths, root, exclude).supported
+    """All that an audit may read."""
+    found = survey(paths, root, exclude)
+    return found.maybe_hosts | found.supported
 
 
 def nothing_found(paths: Sequence[Path], omissions: Sequence[Omission] = ()) -> KernvetError:
@@ -124,6 +130,9 @@ class _Search:
         elif entry.is_symlink() and os.path.isdir(entry):  # noqa: PTH112
             if not self.is_reached(entry.path) and self.admits(entry.path, ignores):
                 self.skip(entry.path + "/", _LINKED)
+        elif extension in HOST_FORMATS:
+            if not self.objection_to(entry.path, ignores):
+                self.found.maybe_hosts[folder / entry.name] = HOST_FORMATS[extension]
         elif language := _language(entry, extension):
             if self.admits(entry.path, ignores):
                 self.add_unsupported(folder / entry.name, language)
@@ -135,14 +144,15 @@ class _Search:
         self.found.skipped[f"kernvet does not read {language}"].add(project_path(path, self.root))
 
     def admits(self, path: str, ignores: Ignores) -> bool:
+        if reason := self.objection_to(path, ignores):
+            self.skip(path, reason)
+        return not reason
+
+    def objection_to(self, path: str, ignores: Ignores) -> str | None:
         name = path.removeprefix(str(self.root).rstrip("/") + "/")
         if self.exclude and self.exclude.match_file(name):
-            self.skip(path, _EXCLUDED)
-        elif ignores.hides(path):
-            self.skip(path, _IGNORED)
-        else:
-            return True
-        return False
+            return _EXCLUDED
+        return _IGNORED if ignores.hides(path) else None
 
     def skip(self, path: str, reason: str) -> None:
         if Path(path) not in self.named:

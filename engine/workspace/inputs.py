@@ -34,7 +34,8 @@ class Input(NamedTuple):
 
         `mappings` is a hash of those that the analysis reads.
         """
-        place = (str(self.root), self.build) if self.format == "opencl-c" else self.build
+        has_headers = self.format in ("opencl-c", "c", "c++")
+        place = (str(self.root), self.build) if has_headers else self.build
         name = project_path(self.path, self.root), self.path.parts[-2]
         return _hashed(content, reader_version(), name, place, self.is_old, mappings)
 

@@ -6,13 +6,15 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.hashing import number
+from kernvet.engine.ir.build import Build
 from kernvet.engine.paths import shown_path
 from kernvet.engine.project import Project
-from kernvet.engine.readers import unsupported
+from kernvet.engine.readers import HOST_FORMATS, unsupported
 from kernvet.engine.rules.ruleset import RuleSet
 from kernvet.engine.store import audits, units
 from kernvet.engine.store.columns import Rows
@@ -33,7 +35,12 @@ _ATTEMPTS = 5
 
 class Snapshot:
     def __init__(
-        self, project: Project, inputs: Sequence[Input], database: Database, worker: Worker
+        self,
+        project: Project,
+        inputs: Sequence[Input],
+        database: Database,
+        worker: Worker,
+        purpose: str = "audit",
     ) -> None:
         self.project, self.inputs, self.worker = project, inputs, worker
         self.database, self.driver = database, database.driver
@@ -46,7 +53,7 @@ class Snapshot:
         # Machines that share a server often have different checkouts at one path.
         host = None if self.driver.dialect == "sqlite" else os.uname().nodename
         self._scope = number(
-            *(host, project.root, project.paths, project.rules_path),
+            *(purpose, host, project.root, project.paths, project.rules_path),
             *(options.include, options.define, options.undefine, options.std),
         )
 
@@ -176,24 +183,50 @@ def _of(rows: Rows, *scopes: str) -> Rows:
 
 
 def inputs_of(
-    project: Project, ruleset: RuleSet, previous: Project | None = None
+    project: Project,
+    ruleset: RuleSet,
+    database: Callable[[], Database],
+    worker: Worker,
+    previous: Project | None = None,
 ) -> tuple[Survey, list[Input]]:
-    """`previous` is the old side of a comparison."""
-    found, inputs = _inputs(project, ruleset, "new" if previous else None)
+    """`previous` is the old side of a comparison. The database is asked for if there are hosts."""
+
+    def of_hosts(side: Project, hosts: Sequence[Input]) -> Snapshot:
+        reader = replace(worker, queries={}, facts=(), visit=None, has_own_process=True)
+        return Snapshot(side, hosts, database(), reader, "hosts")
+
+    found, inputs = _inputs(project, ruleset, "new" if previous else None, of_hosts)
     if previous:
-        inputs += _inputs(previous, ruleset, "old")[1]
+        inputs += _inputs(previous, ruleset, "old", of_hosts)[1]
     if all(input_.format == unsupported.FORMAT for input_ in inputs):
         raise nothing_found(project.paths, found.omissions())
     return found, inputs
 
 
 def _inputs(
-    project: Project, ruleset: RuleSet, side: Literal["old", "new"] | None
+    project: Project,
+    ruleset: RuleSet,
+    side: Literal["old", "new"] | None,
+    of_hosts: Callable[[Project, Sequence[Input]], Snapshot],
 ) -> tuple[Survey, list[Input]]:
     found = survey(project.paths, project.root, ruleset.exclude)
     builds = Builds(project, ruleset.sources, ruleset.devices, side)
-    return found, [
-        Input(path, project.root, format_, build, side == "old")
+    hosts = {}
+    if found.maybe_hosts:
+        from kernvet.engine.workspace.hosts import stated_by_hosts
+
+        base = Build(include=builds.include, folders=builds.folders)
+        stated = stated_by_hosts(project, ruleset, found, base, of_hosts)
+        builds.completed, hosts = stated.completed, stated.hosts
+    readings = [
+        (path, format_, build)
         for path, format_ in found.files.items()
         for build in dict.fromkeys(builds.of(path, format_))
+    ]
+    for name, linked in hosts.items():
+        format_ = HOST_FORMATS.get((path := Path(name)).suffix.lower(), "c++")
+        found.files.setdefault(path, format_)
+        readings.append((path, format_, Build(linked=linked)))
+    return found, [
+        Input(path, project.root, kind, build, side == "old") for path, kind, build in readings
     ]

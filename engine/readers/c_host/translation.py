@@ -1,0 +1,84 @@
+"""Has clang parse a host, with kernvet's own headers in place of an OpenCL SDK."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from ctypes import c_char_p
+from pathlib import Path
+from typing import Final
+
+from kernvet.engine.errors import KernvetError
+from kernvet.engine.readers.opencl_c import libclang as clang
+from kernvet.engine.readers.opencl_c.translation import _index, _own_environment
+from kernvet.engine.readers.source import Source
+from kernvet.engine.trust import is_within
+
+OWN_FOLDER: Final = str(Path(__file__).parent)
+_LIBRARIES = (str(clang.HEADERS.parents[1]), "/usr/include", "/usr/local/include", "/usr/lib/gcc")
+_KEEP_GOING = 0x200
+
+_STAND_INS = {
+    "opencl.h": "cl.h opencl.h cl_platform.h cl_ext.h cl_gl.h",
+    "bindings.h": "cl.hpp cl2.hpp opencl.hpp",
+}
+_HEADERS = {
+    f"{OWN_FOLDER}/{folder}/{name}": f'#include "{OWN_FOLDER}/{own}"'.encode()
+    for own, names in _STAND_INS.items()
+    for name in names.split()
+    for folder in ("CL", "OpenCL")
+}
+
+_OPTIONS = (
+    *("--no-default-config", "-w", "-fno-spell-checking", "-ferror-limit=0", f"-I{OWN_FOLDER}"),
+    *("-resource-dir", str(clang.HEADERS.parent), "-Xclang", "-disable-pragma-debug-crash"),
+    # Older compilers only warn of these.
+    *("-Wno-implicit-function-declaration", "-Wno-implicit-int", "-Wno-int-conversion"),
+    *("-Wno-incompatible-pointer-types", "-Wno-c++11-narrowing", "-Wno-dynamic-exception-spec"),
+    "-Wno-register",
+)
+_LANGUAGES = {
+    "c": ("-x", "c", "-std=gnu17"),
+    "c++": (
+        *("-x", "c++", "-std=gnu++17", "-nostdinc++", "-isystem", f"{_LIBRARIES[0]}/libcxx"),
+        # Only the templates that are used are parsed, and they are few of the library's.
+        "-fdelayed-template-parsing",
+    ),
+}
+
+
+def is_library(path: str) -> bool:
+    return is_within(os.path.normpath(path), _LIBRARIES)
+
+
+def is_own(path: str) -> bool:
+    return is_within(os.path.normpath(path), [OWN_FOLDER])
+
+
+@contextmanager
+def parsed(source: Source) -> Iterator[int]:
+    """Settings reach clang only as values of options that are chosen here."""
+    build = source.build
+    words = [*_OPTIONS, *_LANGUAGES["c" if source.path.suffix == ".c" else "c++"]]
+    words += [f"-std={build.std}"] if build.std else []
+    # The project's folders are guesses, and must not hide the system's headers.
+    words += [
+        f"-{option}{folder}" for option in ("iquote", "idirafter") for folder in build.include
+    ]
+    words += [f"-D{name}={value}" for name, value in build.defines]
+    words += [f"-U{name}" for name in build.undefine]
+    files = [
+        clang.UnsavedFile(os.fsencode(name), text, len(text))
+        for name, text in {str(source.path): source.data, **_HEADERS}.items()
+    ]
+    with _own_environment():
+        unit = clang.parse(
+            *(_index(), os.fsencode(source.path)),
+            *((c_char_p * len(words))(*map(os.fsencode, words)), len(words)),
+            *((clang.UnsavedFile * len(files))(*files), len(files), _KEEP_GOING),
+        )
+    if not unit:
+        raise KernvetError("clang crashed on it")
+    try:
+        yield unit
+    finally:
+        clang.dispose_unit(unit)

@@ -1,0 +1,1 @@
+kernel void overread(ulong n) {}

@@ -1,0 +1,6 @@
+#include <CL/cl.h>
+
+void set(cl_program program, cl_ulong value) {
+  cl_kernel kernel = clCreateKernel(program, "overread", NULL);
+  clSetKernelArg(kernel, 0, sizeof(cl_ulong), &value);
+}
