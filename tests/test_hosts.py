@@ -213,11 +213,14 @@ def test_faults_are_found_where_they_are_marked(tmp_path, files):
 
 
 def test_oclgrind_refuses_the_same_calls(tmp_path):
-    # It would also refuse the launch of `scale`, so the sample has none.
     write(tmp_path, host_c=REFUSED)
-    subprocess.run([tool("cc"), "-w", "host.c", "-o", "host", "-lOpenCL"], cwd=tmp_path, check=True)
+    subprocess.run(
+        [tool("cc"), "-w", "host.c", "-o", "host", "-l:libOpenCL.so.1"], cwd=tmp_path, check=True
+    )
     run = subprocess.run([tool("oclgrind"), "./host"], cwd=tmp_path, capture_output=True, text=True)
-    assert {*map(int, run.stdout.split())} == {line for _, line, _ in marked(tmp_path)}
+    # Against the specification, Oclgrind takes a value for a local parameter.
+    refused = {line for _, line, rule in marked(tmp_path) if rule != "launch-address-space"}
+    assert {*map(int, run.stdout.split())} == refused
 
 
 def test_a_change_to_any_file_is_seen(tmp_path):

@@ -108,7 +108,7 @@ class Action:
 
     def create_kernel(self) -> Value:
         """Beside a program that is known, one that is not is taken for its cached binary."""
-        programs = among(self._given("program"), ProgramObject) or [None]
+        programs = among(self._given("program"), ProgramObject)
         names = self.memory.text(self._given("name")) - UNSET - {0} or UNKNOWN
         site = self._site("name")
         kernels = frozenset(
@@ -116,7 +116,7 @@ class Action:
                 site, name if isinstance(name, str) and HOLE not in name else None, program
             )
             for name in names
-            for program in programs
+            for program in programs or (None,)
         )
         self.events.kernels |= kernels
         self.run.targets.add(kernels)

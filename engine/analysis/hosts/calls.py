@@ -10,10 +10,13 @@ from kernvet.engine.analysis.hosts.interpreter import Frame, Interpreter
 from kernvet.engine.analysis.hosts.linking import SMALL, Entry, Linked
 from kernvet.engine.analysis.hosts.memory import GLOBALS, Shared, after_rounds, merged
 from kernvet.engine.analysis.hosts.values import (
+    NOTHING,
     UNKNOWN,
     Address,
     Field,
     KernelObject,
+    ProgramObject,
+    Sources,
     Value,
     among,
     joined,
@@ -74,14 +77,15 @@ class Calls(Interpreter):
             or any(f.entry == target for f in self.frames)
         ):
             return False
-        is_small, relevant = self.linked.routine(target).size <= SMALL, self.linked.relevant
-        if target in relevant:
-            return is_small or any(
-                atom is not None and _is_known(atom) for arg in args for atom in arg
-            )
-        return (
-            is_small and sum(frame.entry not in relevant for frame in self.frames) < _DEEPEST_ASIDE
-        )
+        linked = self.linked
+        is_small = linked.routine(target).size <= SMALL
+        if target in linked.relevant:
+            return is_small or any(_is_known(atom) for arg in args for atom in arg - UNKNOWN)
+        held = NOTHING.union(*map(self.memory.text, args))
+        if among(held, ProgramObject):
+            return target in linked.builders
+        depth = sum(frame.entry not in linked.relevant for frame in self.frames)
+        return is_small and depth < _DEEPEST_ASIDE and not among(held, Sources)
 
     def _follow_once(self, frame: Frame, callee: o.Callee, args: Sequence[Value]) -> Value:
         """Loops in loops would make the same call of a large function again and again."""

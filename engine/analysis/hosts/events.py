@@ -1,7 +1,8 @@
 """What the interpretation notes of the API's calls, and the facts that follow from all notes."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from os.path import dirname
@@ -33,6 +34,10 @@ from kernvet.engine.ir.outline import Site
 from kernvet.engine.ir.program import Place
 
 Fact = TypeVar("Fact")
+
+_MOST_PROGRAMS = 4
+_NO_SETTING = re.compile(rf"\s+-(?![DUI]|cl-std)[^\s{HOLE}]*(?!\S)|\s+$")
+"""Options that change nothing that kernvet reads."""
 
 
 class Kernels(NamedTuple):
@@ -121,6 +126,10 @@ class _Facts:
     def __init__(self, events: Events, linked: Linked) -> None:
         self.events = events
         self.handles, self.argument = cache(self._handles), cache(self._argument)
+        self.created = cache(self._created)
+        self.programs: dict[tuple[Site, str | None], set[ProgramObject | None]] = defaultdict(set)
+        for kernel in events.kernels:
+            self.programs[kernel.site, kernel.name].add(kernel.program)
         # A kernel that is created at one place has the same arguments, whatever its program.
         self.settings: dict[Site, list[Setting]] = defaultdict(list)
         for setting in events.settings:
@@ -135,22 +144,29 @@ class _Facts:
         events = self.events
         return Host(
             _ordered(each for program in events.options for each in self._programs(program)),
-            list(self.handles(frozenset(events.kernels))),
+            _ordered(handle for key in self.programs for handle in self.created(*key)),
             _ordered(map(self.argument, events.settings)),
             _ordered(map(self._launch, events.launches)),
         )
 
-    def _programs(self, program: ProgramObject | None) -> Iterator[Program]:
+    def _programs(self, program: ProgramObject | None) -> set[Program]:
         if program is None:
-            yield Program()
-        else:
-            for options in self.events.options.get(program) or [HOLE]:
-                yield Program(program.sources.parts, options)
+            return {Program()}
+        texts = self.events.options.get(program) or [HOLE]
+        return {Program(program.sources.parts, _NO_SETTING.sub("", text)) for text in texts}
+
+    def _created(self, site: Site, name: str | None) -> list[Handle]:
+        """Of too many programs, only the sources are kept."""
+        programs = {p for each in self.programs[site, name] for p in self._programs(each)}
+        if len(programs) > _MOST_PROGRAMS:
+            programs = {Program(program.sources) for program in programs}
+        return [Handle(name, program, _place(site)) for program in programs]
 
     def _handles(self, kernels: frozenset[KernelObject]) -> tuple[Handle, ...]:
-        handles = {
-            Handle(k.name, p, _place(k.site)) for k in kernels for p in self._programs(k.program)
-        }
+        handles = []
+        for kernel in kernels:
+            own, created = self._programs(kernel.program), self.created(kernel.site, kernel.name)
+            handles += [h for h in created if h.program in own] or created
         return tuple(_ordered(handles))
 
     def _argument(self, s: Setting) -> Argument:

@@ -31,6 +31,7 @@ from kernvet.engine.analysis.hosts.values import (
 )
 from kernvet.engine.ir import outline as o
 from kernvet.engine.ir.hosts import HOLE
+from kernvet.engine.ir.types import UNKNOWN as UNKNOWN_SIZE
 
 _MOST_UNROLLED: Final = 32
 _MOST_WIDENINGS: Final = 4
@@ -105,7 +106,9 @@ class Interpreter:
 
         def typed(atom: Hashable) -> Hashable:
             if isinstance(atom, Address):
-                return Address(atom.root, atom.path, atom.type or type_)
+                # What a pointer was taken from says more than the type that it has since had.
+                is_vague = type_.size == UNKNOWN_SIZE and atom.type
+                return Address(atom.root, atom.path, atom.type if is_vague else type_)
             return Address(None, (), type_) if atom is None else atom
 
         return frozenset(map(typed, self.value(node.pointer)))

@@ -41,10 +41,14 @@ def unfollowed(run: Interpreter, callee: Callee, args: Sequence[Value]) -> Value
     sources = next(filter(None, found), None)
     for position, arg in enumerate(args):
         if callee.writes[min(position, last)]:
-            if not sources:
+            # What a field leads to is an object of the project's, and no buffer for a file.
+            if not sources or any(each.root is None for each in among(arg, Address)):
                 memory.forget(arg)
             elif texts[position] != sources:
                 memory.write_text(arg, sources)
+    if sources and callee.function is not None and any(among(text, Sources) for text in texts):
+        # The project's own function may add to a program.
+        return concatenated(UNKNOWN, sources)
     return sources or UNKNOWN
 
 

@@ -43,7 +43,13 @@ class Linked:
                 self._callers[self.target(entry.file, callee)].append(entry)
         self.users = [e for e in everything if self._uses_api(e) and self.routine(e).site[0]]
         """The project's functions that call the API themselves, or keep its handles."""
-        self.relevant = self._with_callers(e for e in everything if self._uses_api(e))
+        self.relevant = self._with_callers(
+            e for e in everything if self._uses_api(e, "build_program")
+        )
+        self.builders = self._with_callers(
+            e for e in everything if "build_program" in self._actions(e)
+        )
+        """These matter only for a program that they are given."""
         self.changed = {self.field(f, name) for f, o in enumerate(outlines) for name in o.changed}
 
     def routine(self, entry: Entry) -> Routine:
@@ -66,8 +72,9 @@ class Linked:
         names = (callees[index].name for index in self.routine(entry).callees)
         return {self.api[name].action for name in names if name in self.api}
 
-    def _uses_api(self, entry: Entry) -> bool:
-        return self.routine(entry).has_handles or bool(self._actions(entry) - {"create_buffer"})
+    def _uses_api(self, entry: Entry, *ignored: str) -> bool:
+        actions = self._actions(entry) - {"create_buffer", *ignored}
+        return self.routine(entry).has_handles or bool(actions)
 
     def _with_callers(self, entries: Iterable[Entry]) -> set[Entry]:
         found = set(pending := list(entries))

@@ -49,7 +49,7 @@ def _missed(unit: int, source: Source) -> Iterator[Path]:
     """Where a header would be found that is now missing."""
     for error in errors_of(unit):
         if error.cause == "missing-header" and (file := clang.position(error.location)[0]):
-            folders = Path(clang.file_name(file)).parent, *source.build.include
+            folders = str(Path(clang.file_name(file)).parent), *source.build.include
             yield from (Path(folder, error.subject or "") for folder in folders)
 
 

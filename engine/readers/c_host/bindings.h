@@ -47,7 +47,9 @@ struct Error : std::exception { cl_int err() const; };
 struct Buffer : Memory {
   Buffer();
   explicit Buffer(cl_mem, bool = false);
-  template <class... A> Buffer(const A &...);
+  Buffer(cl_mem_flags, size_type, void * = 0, cl_int * = 0);
+  template <class I, class = decltype(*I())> Buffer(I, I, bool, ...);
+  template <class Owner, class I, class = decltype(*I())> Buffer(const Owner &, I, I, bool, ...);
   Buffer(const Context &, cl_mem_flags, size_type size, void * = 0, cl_int * = 0) {
     (*this)() = clCreateBuffer(0, 0, size, 0, 0);
   }

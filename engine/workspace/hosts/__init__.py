@@ -71,7 +71,7 @@ def stated_by_hosts(
 def _read(snapshot: "Snapshot") -> list[tuple[str, Host]]:
     """Of a file that could not be read, only the text is known."""
     ids = [unit.id for unit in snapshot.units.values()]
-    data = dict(rows_among(snapshot.driver, "SELECT id, data FROM hosts WHERE id", ids))
+    data = dict[int, bytes](rows_among(snapshot.driver, "SELECT id, data FROM hosts WHERE id", ids))
     unread = Host(code=msgpack.encode(Outline()))
     return [
         (str(input_.path), msgpack.decode(data[id_], type=Host) if id_ in data else unread)

@@ -27,7 +27,7 @@ def linked(read: Sequence[tuple[str, Host]], api: Mapping[str, Role], matcher: M
     paths = {path for outline in outlines for path in outline.files}
     paths |= {path for path, host in read if host.code}
     followed = follow([each for each in outlines if each.files], api, list(_written(paths, api)))
-    hosts = [followed, *(_placed(host, path) for path, host in read if not host.code)]
+    hosts = [followed, *(_moved(host, None, path) for path, host in read if not host.code)]
     for path, host in read:
         for program in host.programs:
             matcher.add_program(program, path)
@@ -74,17 +74,15 @@ def _moved(host: Host, old: str | None, new: str | None) -> Host:
         return structs.replace(fact, place=place, **parts)
 
     return Host(
-        [], *([*map(moved, facts)] for facts in (host.handles, host.arguments, host.launches))
+        handles=[*map(moved, host.handles)],
+        arguments=[*map(moved, host.arguments)],
+        launches=[*map(moved, host.launches)],
     )
-
-
-def _placed(host: Host, path: str) -> Host:
-    return _moved(host, None, path)
 
 
 def _of_file(host: Host, path: str, matcher: Matcher) -> LinkedHost:
     """It also has the handles that other files create for it."""
-    users = [*host.arguments, *host.launches]
+    users: list[Argument | HostLaunch] = [*host.arguments, *host.launches]
     handles = [*dict.fromkeys([*host.handles, *(each for user in users for each in user.handles)])]
     own = _moved(Host([], handles, host.arguments, host.launches), path, None)
     return LinkedHost(

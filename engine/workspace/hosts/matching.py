@@ -63,7 +63,8 @@ class Matcher:
         may_use_all = has_strings or any(self._signatures(file).hides_names for file in files)
         used = words.union(*(value.split() for _, value in options.defines))
         defines = tuple(d for d in options.defines if may_use_all or d[0].partition("(")[0] in used)
-        include = tuple(self._folders(options.include, host, files)) if may_use_all else ()
+        starts = [*_working_folders(program.sources, found), Path(host).parent, self.root]
+        include = tuple(self._folders(options.include, starts)) if may_use_all else ()
         flags = [f"-cl-std={options.std}"] * bool(options.std)
         flags += [f"-D{name}={value}" for name, value in defines]
         flags += [f"-U{name}" for name in options.undefine]
@@ -79,8 +80,7 @@ class Matcher:
                 return files, None, False
         return files, key, options.is_whole and all(found)
 
-    def _folders(self, written: Iterable[str], host: str, files: Sequence[str]) -> Iterator[str]:
-        starts = [Path(host).parent, *(Path(file).parent for file in files), self.root]
+    def _folders(self, written: Iterable[str], starts: Sequence[Path]) -> Iterator[str]:
         for name in written:
             places = (os.path.normpath(start / name) for start in starts)
             inside = (p for p in places if is_within(os.path.realpath(p) + "/", self.folders))
@@ -94,7 +94,11 @@ class Matcher:
         if files and (is_named or all(self._find(each, host) for each in handle.program.sources)):
             return files, key, is_whole
         defining = (file for file in self.files if handle.name in self._signatures(file).is_plain)
-        return nearest(host, defining), None, False
+        files = nearest(host, defining)
+        if len(files) != 1:
+            return files, None, False
+        guessed = Program((SourceFile(files[0]),), handle.program.options)
+        return files, self._program(guessed, host)[1], False
 
     def _match(self, handle: Handle) -> Match:
         files, key, is_exact = self._files_of(handle)
@@ -122,6 +126,14 @@ class Matcher:
 
     def add_program(self, program: Program, host: str) -> None:
         self._program(program, host)
+
+
+def _working_folders(sources: Sequence[object], found: Sequence[str | None]) -> Iterator[Path]:
+    """Those from which the host's names for its files are right."""
+    for source, path in zip(sources, found, strict=True):
+        name = f"/{os.path.normpath(source.name)}" if isinstance(source, SourceFile) else None
+        if name and path and path.endswith(name):
+            yield Path(path.removesuffix(name))
 
 
 def _size_of(launch: HostLaunch, kernel: str) -> LaunchSize:
