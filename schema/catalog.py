@@ -177,9 +177,7 @@ _FUNCTION_FIELDS = {
     ),
     "ops": _children("op", "ops", "function_id", "Its own op and those inside it."),
     "calls": _children("call", "calls", "function_id", "The calls that it makes."),
-    "launches": Field(
-        listed(row("launch"), None), "The launches that may be of it.", definition="launches_of"
-    ),
+    "launches": _children("launch", "launches", "kernel_id", "Those in its file that name it."),
     "callees": _linked("function", *_CALL_EDGES, "What it calls, once each."),
     "callers": _linked("function", "call_edges", "callee_id", "caller_id", "What calls it."),
     "reachable": _closure(_FUNCTION, _CALL_EDGES, "Itself and all that it calls, once each."),

@@ -208,7 +208,9 @@ def test_faults_are_found_where_they_are_marked(tmp_path, files):
     assert {at[:2] for at in places(report.undecided)} == {
         at[:2] for at in marked(tmp_path, r"// \?")
     }
-    assert report.files == 1 + len(files.keys() - {"state_h", "other_c"})
+    assert report.formats.get("c", 0) == sum(
+        name.endswith("_c") for name in files.keys() - {"other_c"}
+    )
     assert audit(tmp_path) == report
 
 
@@ -275,9 +277,10 @@ void run(REAL by) {
 def test_nothing_is_taken_from_outside_the_project(tmp_path):
     (tmp_path / "secret.h").write_text('"hunter2"')
     host = SMALL.replace('"tile"', '\n#include "../secret.h"\n')
+    (tmp_path / "project" / ".git").mkdir(parents=True)
     report = audit(write(tmp_path / "project", host_c=host))
     assert not report.findings
-    assert len(report.undecided) == 3
+    assert {finding.at.line for finding in report.undecided} == {7, 8}
     assert "hunter2" not in repr(report)
 
 

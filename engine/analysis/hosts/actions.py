@@ -126,7 +126,7 @@ class Action:
         return just(Buffer(only(self._given("size"), int)))
 
     def _kernels(self) -> Kernels:
-        given = self._given("kernel") - UNSET - {0}
+        given = self._given("kernel") - {Mark.UNSET, Mark.UNWRITTEN, 0}
         kernels = frozenset(among(given, KernelObject))
         return Kernels(kernels, bool(kernels) and len(kernels) == len(given))
 

@@ -15,6 +15,7 @@ from kernvet.engine.analysis.hosts.values import (
     Address,
     Field,
     KernelObject,
+    Mark,
     ProgramObject,
     Sources,
     Value,
@@ -23,6 +24,8 @@ from kernvet.engine.analysis.hosts.values import (
 )
 from kernvet.engine.ir import outline as o
 
+_ACCESSOR: Final = 32
+"""In nodes."""
 _DEEPEST: Final = 16
 _DEEPEST_ASIDE: Final = 3
 """Of functions that have nothing to do with the API."""
@@ -80,7 +83,11 @@ class Calls(Interpreter):
         linked = self.linked
         is_small = linked.routine(target).size <= SMALL
         if target in linked.relevant:
-            return is_small or any(_is_known(atom) for arg in args for atom in arg - UNKNOWN)
+            return is_small or any(
+                _is_known(atom) for arg in args for atom in arg - {None, Mark.UNWRITTEN}
+            )
+        if linked.routine(target).size <= _ACCESSOR:
+            return True
         held = NOTHING.union(*map(self.memory.text, args))
         if among(held, ProgramObject):
             return target in linked.builders

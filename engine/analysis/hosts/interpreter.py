@@ -109,7 +109,7 @@ class Interpreter:
                 # What a pointer was taken from says more than the type that it has since had.
                 is_vague = type_.size == UNKNOWN_SIZE and atom.type
                 return Address(atom.root, atom.path, atom.type if is_vague else type_)
-            return Address(None, (), type_) if atom is None else atom
+            return Address(None, (), type_) if atom in (None, Mark.UNWRITTEN) else atom
 
         return frozenset(map(typed, self.value(node.pointer)))
 

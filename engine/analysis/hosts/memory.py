@@ -120,7 +120,7 @@ class Memory:
                 self._read.setdefault((key, rest), found)
                 if found:
                     return found
-        return UNKNOWN
+        return just(Mark.UNWRITTEN) if any(isinstance(key, Field) for key in path) else UNKNOWN
 
     def store(self, pointer: Value, value: Value) -> None:
         addresses = among(pointer, Address)

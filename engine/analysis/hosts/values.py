@@ -20,6 +20,7 @@ Atom = TypeVar("Atom")
 
 class Mark(Enum):
     UNSET = "never written here"
+    UNWRITTEN = "in a field to which no parsed code gives a handle or a text"
     GROUPS = "a quotient that was rounded up"
     ROUNDED = "such a quotient, times its divisor"
     END = "the key just past a text"

@@ -88,8 +88,8 @@ define:
   handles_for(k): "[h for h in handles if h.name == k.name and k in kernels_of(h)]"
   is_for(x, k): known(x.handles) and k in kernels_for(x)
   given_in(path, k): >-
-    join(sorted({f"{a.index} {a.passing} {a.size} {a.type}" for a in arguments
-                 if a.file.path == path and is_for(a, k)}))
+    join(sorted({f"{a.index} {a.passing} {a.size} {a.type.spelling if known(a.type) else ''}"
+                 for a in arguments if a.file.path == path and is_for(a, k)}))
   fits_kernel(a): >-
     is_matched(a)
     and all(known(type_fault(a, p)) and not (type_fault(a, p) or space_fault(a, p) or layout_fault(a, p))
@@ -97,7 +97,8 @@ define:
   has_lost_host: >-
     any(not known(a.handles) for a in arguments if not a.file.is_old)
     or any(h.name is None for h in handles if not h.file.is_old)
-  hosts_changed_with(k): >-
+  hosts_changed_with(k): known(hosts_fit_anew(k)) and hosts_fit_anew(k)
+  hosts_fit_anew(k): >-
     not is_public(k) and not has_lost_host and any(is_for(l, k) for l in launches)
     and all(known(l.given) and not unset_params(l, k) for l in launches if is_for(l, k))
     and all(fits_kernel(a) and given_in(a.file.path, k) != given_in(a.file.path, k.previous)

@@ -12,6 +12,8 @@ _PLAIN_PARAM = re.compile(
     rb"|read_write)|const|volatile|signed|unsigned|void|sampler_t|image[123]d\w*_t"
     rb"|(?:u?(?:char|short|int|long)|half|float|double)\d*)\b))+\s*(\w+)[\s)]*"
 )
+_POINTER = re.compile(rb"(\s*(?:const\s+)?(?:__)?(?:global|local|constant)\s)[\w\s]*\*")
+"""What it points to does not matter to a host."""
 _WORD = re.compile(rb"\w+")
 _HIDES_NAMES = re.compile(rb"##|#\s*include")
 
@@ -23,7 +25,8 @@ class Signatures:
         macros = macro_names(text)
         self.is_plain: dict[str, list[bool]] = defaultdict(list)
         """Of each definition, whether its parameters are written in built-in words alone."""
-        for name, params in _DEFINITION.findall(code_of(text)):
+        for name, written in _DEFINITION.findall(code_of(text)):
+            params = _POINTER.sub(rb"\1*", written)
             is_plain = all(map(_PLAIN_PARAM.fullmatch, params.split(b",")))
             has_macro = not macros.isdisjoint(word.decode() for word in _WORD.findall(params))
             self.is_plain[name.decode()].append(is_plain and not has_macro)
