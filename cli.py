@@ -226,6 +226,8 @@ def audit(
 @click.argument("old", type=click.Path(readable=False))
 @click.argument("new", type=click.Path(readable=False), default=".")
 @reports_findings([name for name in reports.FORMATS if name != "html"])
+@click.option("--baseline", type=PATH, help="Report only the findings that this file lacks.")
+@click.option("--write-baseline", type=PATH, help="Accept all present findings into this file.")
 @reads_kernels
 def diff(
     old: str,
@@ -236,18 +238,31 @@ def diff(
     select: list[str],
     ignore: list[str],
     undecided: bool,
+    baseline: Path | None,
+    write_baseline: Path | None,
     **options: Unpack[OptionKeywords],
 ) -> None:
     """Show how the kernels' interfaces changed between two folders or git revisions.
 
     NEW defaults to the working folder. Errors are the breaking changes.
     """
+    if baseline and write_baseline:
+        raise click.UsageError("--write-baseline accepts all findings; leave out --baseline")
     for side in map(Path, (old, new)):
-        protect(output, [side] if os.path.lexists(side) else [], options)
+        protect(output, [side] if os.path.lexists(side) else [], options, baseline, write_baseline)
     with progress_bar(sys.stderr) as options["progress"]:
-        comparison = kernvet.diff(old, new, select=select, ignore=ignore, **options)
+        comparison = kernvet.diff(
+            old,
+            new,
+            select=select,
+            ignore=ignore,
+            baseline=baseline,
+            write_baseline=write_baseline,
+            **options,
+        )
     publish(comparison, format_, output, undecided or "undecided" in fail_on)
-    conclude(comparison, fail_on)
+    if not write_baseline:
+        conclude(comparison, fail_on)
 
 
 @commands.command()

@@ -79,6 +79,17 @@ mappings:
   launch_space:
     0: {global: true}
 
+  # What the functions of a host do, and what each of their arguments is for. `_` is any other.
+  # Add the wrappers whose code is not in the project. A method's object is its first argument.
+  host_api:
+    clCreateProgramWithSource: create_program(_, count, sources)
+    clBuildProgram: build_program(program, _, _, options)
+    clCreateKernel: create_kernel(program, name)
+    clCreateBuffer: create_buffer(_, _, size)
+    clSetKernelArg: set_argument(kernel, index, size, value)
+    clSetKernelArgSVMPointer: set_argument(kernel, index, buffer)
+    clEnqueueNDRangeKernel: launch(_, kernel, dimensions, _, global, local)
+
   # What makes a function a kernel: its op, or any one of these attributes or conventions.
   kernel_op: {}
   kernel_attribute:
@@ -209,6 +220,9 @@ define:
   module_of_param(p): p.function.module
   module_of_argument(a): a.launch.module
   host_of_argument(a): a.launch.function
+  launched(l): l.declaration or first_kernel(l)
+  kernel_of_argument(a): a.launch.declaration or first_kernel(a)
+  param_of_argument(a): a.declaration or first_param(a)
   arg_addr_space(p): >-
     1 if p.type.kind in ["image", "pipe"] else arg_space_number[p.space] or 0 if is_arg_pointer(p) else 0
   arg_access_qual(p): p.type.access or "read_only" if p.type.kind in ["image", "pipe"] else "none"
@@ -226,6 +240,8 @@ define:
     else ""
   arg_name(p): p.name
   local_bytes(k): bytes_in(k, "local") + passed_bytes(k, "local") + reduction_bytes(k)
+  # Whether hosts outside the project may launch it, so that every change to it is breaking.
+  is_public(k): "False"
   previous_kernel(k): None if k.file.is_old else twin(k)
   next_kernel(k): twin(k) if k.file.is_old else None
   previous_param(p): twin_param(p, p.function.previous)
@@ -279,40 +295,150 @@ rules:
 
   launch-target:
     for: l in launches
-    related: l.kernel
     require: launch_fault(l) is None
     message: "{l.reference} cannot be launched: {launch_fault(l)}"
     help: A launch names a kernel of a gpu.module that stands in the launch's own container module.
+    cases:
+      launch:
+        related: l.declaration
+      handle:
+        for: h in handles
+        where: not kernels_of(h)
+        # One call may create the kernel from any of several programs.
+        require: >-
+          not all(is_surely_missing(o) for o in handles
+                  if o.file == h.file and o.line == h.line and o.column == h.column and o.name == h.name)
+        message: the host asks for the kernel {h.name}, which {join(h.sources, " + ")} does not define
+        help: clCreateKernel fails with CL_INVALID_KERNEL_NAME. Spell the name as the kernel does.
 
   launch-arity:
     for: l in launches
-    related: l.kernel
+    related: l.declaration
     where: has_signature(l)
-    require: len(l.args) == len(l.kernel.params)
+    require: len(l.args) == len(l.declaration.params)
     message: >-
       the launch of {l.reference} passes {len(l.args)} argument{"" if len(l.args) == 1 else "s"},
-      but the kernel, declared at {place(l.kernel)}, takes {len(l.kernel.params)}
+      but the kernel, declared at {place(l.declaration)}, takes {len(l.declaration.params)}
     help: Async tokens, dynamic shared memory and attributions are not arguments.
+    cases:
+      launch: {}
+      index:
+        for: a in arguments
+        related: a.kernel
+        where: is_host(a) and known(a.index) and is_resolved(a)
+        require: any(a.index < len(k.params) for k in kernels_for(a))
+        message: >-
+          the host sets {told_argument(a)}, but the kernel, declared at {place(a.kernel)}, takes only
+          {len(a.kernel.params)}
+        help: Arguments count from 0. The call fails with CL_INVALID_ARG_INDEX.
+      unset:
+        related: l.kernel
+        where: is_host(l) and is_resolved(l)
+        require: any(not unset_params(l, k) for k in kernels_for(l))
+        message: >-
+          {l.kernel} is launched, but
+          {"no path sets " + join(param_name(p) for p in unset_params(l, l.kernel)) if known(l.given)
+           else "not all of its arguments may be set"}
+        help: The launch fails with CL_INVALID_KERNEL_ARGS. Set every argument first.
+      unresolved-argument:
+        for: a in arguments
+        related: a.kernel
+        where: is_host(a) and not (known(a.index) and is_resolved(a))
+        require: len(a.handles) > a.index and undecided or undecided
+        message: >-
+          this argument was not checked: {"its index is not known" if is_resolved(a) else obstacle(a)}
+      unresolved-launch:
+        where: is_host(l) and not is_resolved(l)
+        require: len(l.handles) > 0 and undecided or undecided
+        message: "this launch was not checked: {obstacle(l)}"
 
   launch-type:
     for: l in launches, a in l.args
-    related: a.param
+    related: a.declaration
     where: is_comparable(l)
-    require: a.type.spaceless == a.param.type.spaceless
+    require: a.type.spaceless == a.declaration.type.spaceless
     message: >-
       argument {a.index} of the launch of {l.reference} is {a.type}, but the kernel, declared at
-      {place(l.kernel)}, takes {a.param.type}
+      {place(l.declaration)}, takes {a.declaration.type}
     help: Shape, element type and layout must be equal. Cast the argument, or change the parameter.
+    cases:
+      launch: {}
+      host:
+        for: a in arguments
+        related: a.param
+        where: is_host(a) and is_matched(a)
+        require: not all(type_fault(a, p) for p in params_for(a))
+        message: "{told_argument(a)} is {told_value(a)}, but {told_param(a.param)}"
+        help: OpenCL copies the bytes and converts nothing. Pass a variable of the parameter's type.
 
   launch-address-space:
     for: l in launches, a in l.args
-    related: a.param
-    where: a.type != a.param.type and a.type.spaceless == a.param.type.spaceless and is_comparable(l)
-    require: launch_space[space_key(a.type)][space_key(a.param.type)]
+    related: a.declaration
+    where: a.type != a.declaration.type and a.type.spaceless == a.declaration.type.spaceless and is_comparable(l)
+    require: launch_space[space_key(a.type)][space_key(a.declaration.type)]
     message: >-
       argument {a.index} of the launch of {l.reference} is {a.type}, but the kernel, declared at
-      {place(l.kernel)}, takes {a.param.type}, in another memory space
+      {place(l.declaration)}, takes {a.declaration.type}, in another memory space
     help: Use one space on both sides, or allow the pair in the mapping `launch_space`.
+    cases:
+      launch: {}
+      host:
+        for: a in arguments
+        related: a.param
+        where: is_host(a) and is_matched(a)
+        require: not all(space_fault(a, p) for p in params_for(a))
+        message: "{told_argument(a)} is {told_value(a)}, but {told_param(a.param)}"
+        help: A local parameter takes a size and NULL. A global or constant one takes a buffer.
+
+  launch-overread:
+    for: a in arguments
+    where: is_host(a) and known(a.type) and known(a.type.size) and known(a.size)
+    require: a.size <= a.type.size
+    message: >-
+      this reads {a.size} bytes for argument {a.index} from a variable of type {a.type}, which has
+      {a.type.size}
+    help: The kernel gets whatever lies beside the variable. Give the variable the parameter's type.
+
+  launch-narrowing:
+    severity: note
+    for: a in arguments
+    where: is_host(a) and known(a.type) and a.type.kind != "array" and known(a.type.size) and known(a.size)
+    require: a.size >= a.type.size
+    message: >-
+      this reads only {counted(a.size, "byte")} for argument {a.index} from a variable of type
+      {a.type}, which has {a.type.size}
+    help: That serves only for small values on a little-endian host. Copy it to a variable of the right type.
+
+  launch-layout:
+    for: a in arguments
+    related: a.param
+    where: is_host(a) and known(a.type) and a.type.kind == "struct" and is_matched(a)
+    require: not all(layout_fault(a, p) for p in params_for(a))
+    message: "the host's {a.type}, {told_argument(a)}, {told_layout(a.type, a.param.type)}"
+    help: Declare the host's members with the cl_ types, which are aligned as the kernel's are.
+
+  launch-size:
+    for: l in launches
+    message: >-
+      {l.reference} is launched in work-groups of {told_block(l)}, but the kernel requires
+      {join(l.declaration.work_group_size, " x ")}
+    help: Launch it with the size that it requires.
+    cases:
+      launch:
+        related: l.declaration
+        where: l.declaration.work_group_size
+        require: not contradicts(l, l.declaration)
+      host:
+        related: l.kernel
+        # The required size may come from a macro.
+        where: >-
+          is_host(l) and is_resolved(l) and l.kernel.work_group_size
+        require: >-
+          not all(contradicts(l, k) and (h.is_exact and not is_guessed(k.file.origin) or undecided)
+                  for h in l.handles for k in kernels_of(h))
+        message: >-
+          {l.kernel} is launched in work-groups of {told_block(l)}, but the kernel requires
+          {join(l.kernel.work_group_size, " x ")}
 
   psb-aliasing:
     # SPIR-V 1.6 revision 5 dropped the demand; the extension and MLIR keep it.
@@ -541,6 +667,18 @@ rules:
         message: >-
           the kernel {k} takes {amount(local_bytes(k))} bytes of local memory, but its target environment has
           {environment_limit(k, "max_compute_shared_memory_size")}
+      launch:
+        for: l in launches, d in devices
+        where: >-
+          d.local_mem_size is not None and (not known(l.local_bytes) or l.local_bytes > 0)
+          and (l.declaration is not None or is_resolved(l))
+        require: >-
+          local_bytes(l.declaration) + l.local_bytes <= d.local_mem_size if l.declaration
+          else any(local_bytes(k) + l.local_bytes <= d.local_mem_size for k in kernels_for(l))
+        message: >-
+          this launch adds {l.local_bytes} bytes of local memory to the {amount(local_bytes(l.kernel))}
+          of {l.kernel}, but {d} has {d.local_mem_size}
+        help: Give the launch less local memory.
 
   device-constant-memory:
     for: k in kernels, d in devices
@@ -602,6 +740,13 @@ rules:
         message: >-
           the kernel {k} requires work-groups of {join(k.work_group_size, " x ")} = {work_items(k)}
           items, but its target environment allows {exceeded_group_limit(k)}
+      launch:
+        for: l in launches, d in devices
+        where: d.max_work_group_size is not None and not l.declaration.work_group_size
+        require: least_items(l) <= d.max_work_group_size
+        message: >-
+          {l.reference} is launched in work-groups of {told_block(l)} items, but {d} allows
+          {d.max_work_group_size}
 
   device-feature:
     for: k in kernels, d in devices, bits in [16, 64]
@@ -647,6 +792,7 @@ diff:
     help: "`kernvet audit` lists all that could not be read."
 
   kernel-removed:
+    severity: note if hosts_dropped(k) else error
     for: k in kernels
     where: k.file.is_old
     require: k.successor is not None
@@ -661,6 +807,7 @@ diff:
     message: the kernel {k} was added
 
   param-added:
+    severity: note if hosts_changed_with(k) else error
     for: k in kernels, p in k.params
     at: p
     related: k.previous
@@ -670,6 +817,7 @@ diff:
     help: Every host must now set this argument.
 
   param-removed:
+    severity: note if hosts_changed_with(k) else error
     for: k in kernels, p in k.previous.params
     related: p
     require: p.successor is not None
@@ -677,6 +825,7 @@ diff:
     help: Every host must stop setting this argument.
 
   param-reordered:
+    severity: note if hosts_changed_with(k) else error
     for: k in kernels
     related: k.previous
     where: k.previous
@@ -696,6 +845,7 @@ diff:
     message: "{param_name(p)} of the kernel {k} was called {p.previous.name}"
 
   param-retyped:
+    severity: note if hosts_changed_with(k) else error
     for: k in kernels, p in k.params
     at: p
     related: p.previous
@@ -711,6 +861,7 @@ diff:
     help: Every host must now pass the new type.
 
   param-space-changed:
+    severity: note if hosts_changed_with(k) else error
     for: k in kernels, p in k.params
     at: p
     related: p.previous
@@ -722,6 +873,7 @@ diff:
     help: Each space has its own size limits, and local memory is passed as a size alone.
 
   struct-layout-changed:
+    severity: note if hosts_changed_with(k) else error
     for: k in kernels, p in k.params, s in p.type.mentions
     at: p
     related: p.previous

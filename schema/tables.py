@@ -116,6 +116,8 @@ _OTHERS: Final = [
         key=2,
     ),
     Table("variable_uses", "unit", [Column("function_id"), Column("variable_id")], key=2),
+    # What the reader of a host gave, until hosts are linked.
+    Table("hosts", "unit", [Column("id"), Column("data", "bytes")]),
     # The tables on demand that are filled for a unit.
     Table("unit_facts", "unit", [Column("unit_id"), Column("name", "text")], key=2),
     Table("unit_types", "on demand", [Column("unit_id"), Column("type_id")], key=2),

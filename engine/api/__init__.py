@@ -59,14 +59,26 @@ def diff(
     *,
     select: Collection[str] = (),
     ignore: Collection[str] = (),
+    baseline: PathLike | None = None,
+    write_baseline: PathLike | None = None,
     **options: Unpack[OptionKeywords],
 ) -> Comparison:
-    """How the kernels' interfaces changed between two folders or git revisions."""
-    from kernvet.engine.commands.diff import compare
+    """How the kernels' interfaces changed between two folders or git revisions.
 
-    return compare(
+    The changes that `baseline` holds are left out, and `write_baseline` accepts all of them.
+    """
+    from kernvet.engine.commands.diff import compare
+    from kernvet.engine.reports import baselines
+
+    if write_baseline:
+        check_output(write_baseline, list(filter(os.path.lexists, (old, new))), **options)
+    known = baselines.load_baseline(Path(baseline)) if baseline else None
+    comparison = compare(
         os.fspath(old), os.fspath(new), Options(**options), as_list(select), as_list(ignore)
     )
+    if write_baseline:
+        known = baselines.write_baseline(comparison, Path(write_baseline))
+    return comparison if known is None else baselines.without_known(comparison, known)
 
 
 def query(

@@ -50,6 +50,10 @@ class Build:
     refusal: str | None = None
     """Why the file must not be read at all."""
     launches: tuple[LaunchSize, ...] = ()
+    host_options: str | None = None
+    """Those of the host's program that this is a reading of."""
+    linked: bytes | None = None
+    """Of a host: an encoded `LinkedHost`, of which its unit is made."""
 
 
 NO_SETTINGS: Final = Build()

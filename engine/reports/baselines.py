@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, TypeVar
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.findings import Finding, Omission, Report
@@ -20,6 +20,8 @@ from kernvet.engine.output import write_file
 from kernvet.engine.reports.excerpts import Excerpts
 from kernvet.engine.reports.fingerprints import digest, lasting_code, unnumbered
 from kernvet.engine.reports.wording import lasting_message, may_be_reworded
+
+AnyReport = TypeVar("AnyReport", bound=Report)
 
 VERSION: Final = 2
 """Version 1 has no wordings and no later errors, and its `code` is of the whole line."""
@@ -70,7 +72,7 @@ def load_baseline(path: Path) -> Baseline:
         raise KernvetError(f"{path} is not a baseline; --write-baseline writes one") from error
 
 
-def without_known(report: Report, baseline: Baseline) -> Report:
+def without_known(report: AnyReport, baseline: Baseline) -> AnyReport:
     """An accepted error gives way to the first later one in its file that is not accepted."""
     findings = report.findings if baseline.version == 1 else _with_later_errors(report)
     known = dict(enumerate(baseline.entries))

@@ -29,7 +29,8 @@ from kernvet.engine.rules.suppress import suppress_entries
 from kernvet.engine.trust import is_yaml
 
 SECTIONS: Final = (
-    "version target exclude sources profiles suppress time_limit mappings define rules diff"
+    "version target exclude sources compile_commands profiles suppress time_limit mappings define "
+    "rules diff"
 ).split()
 
 RULE_KEYS: Final = ("severity", "for", "where", "require", "message", "help", "at", "related")
@@ -121,6 +122,9 @@ class _Loader:
         if not 1 <= seconds <= LONGEST_TIME_LIMIT:
             raise Mistake(document.span(node), f"expected 1 to {LONGEST_TIME_LIMIT} seconds")
         self.result.time_limit = seconds
+
+    def compile_commands(self, document: Document, node: Node) -> None:
+        self.result.compile_commands = document.text(node).value
 
     def sources(self, document: Document, node: Node) -> None:
         self.result.sources += source_groups(document, node)

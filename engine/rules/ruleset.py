@@ -98,6 +98,8 @@ class RuleSet:
     diff_originals: dict[str, RuleSource] = field(default_factory=dict)
     diff_rules: dict[str, RuleSource] = field(default_factory=dict)
     suppress: list[SuppressEntry] = field(default_factory=list)
+    compile_commands: str | None = None
+    """From the project's root."""
     time_limit: int = 60
     """The seconds that one rule or query may take."""
     mistakes: list[Diagnostic] = field(default_factory=list)

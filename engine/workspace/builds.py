@@ -1,7 +1,7 @@
 """Tells under which settings each file is read, from the rules file and the options."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import product, takewhile
@@ -51,6 +51,8 @@ class Builds:
         self.folders = _open_folders(project)
         self.devices = [(device.name, compiler_of(device)) for device in devices]
         self._device_groups = DeviceGroups(self.devices)
+        self.completed: Callable[[Path, list[Build]], list[Build]] = lambda _, builds: builds
+        """Adds what hosts say to what the user states."""
         self._real_folder = cache(os.path.realpath)
 
     def of(self, path: Path, format_: str) -> list[Build]:
@@ -58,7 +60,7 @@ class Builds:
             return [Build(refusal=f"it is a link to a file that {OUTSIDE}")]
         if format_ != "opencl-c":
             return [NO_SETTINGS]
-        variants = self._variants(path)
+        variants = self.completed(path, self._variants(path))
         standards = {build.std for build in variants}
         return [
             each

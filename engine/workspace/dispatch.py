@@ -32,7 +32,9 @@ def dispatch(
         if lost := accept(worker(jobs)):
             raise KernvetError(lost.reason)
         return
-    preload = partial(load_readers, {job.input.format for job in jobs})
+    preload = partial(
+        load_readers, {job.input.format for job in jobs if not job.input.build.linked}
+    )
     local = LocalExecutor(options.jobs or cores(), preload)
 
     def failures(
@@ -88,7 +90,8 @@ def _batches(jobs: Sequence[Job], workers: int) -> list[list[Job]]:
 
 
 def _weight(job: Job) -> int:
-    fixed = _BYTES_PER_COMPILATION if job.input.format == "opencl-c" else _BYTES_PER_FILE
+    is_compiled = job.input.format in ("opencl-c", "c", "c++") and not job.input.build.linked
+    fixed = _BYTES_PER_COMPILATION if is_compiled else _BYTES_PER_FILE
     try:
         return fixed + job.input.path.stat().st_size
     except OSError:

@@ -6,9 +6,9 @@ the units for which it is new, and on those that a call links. All others run he
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from kernvet.engine.errors import KernvetError
@@ -208,12 +208,11 @@ def open_session(
 ) -> Iterator[Session]:
     """`previous` is the old side of a comparison."""
     worker = _worker(project, plans, request)
-    survey, inputs = inputs_of(project, plans.ruleset, previous)
-    with (
-        _blaming_rules(plans.ruleset),
-        open_database(":memory:" if request.visit else project.database) as database,
-    ):
-        snapshot = Snapshot(project, inputs, database, worker)
+    with _blaming_rules(plans.ruleset), ExitStack() as stack:
+        opening = open_database(":memory:" if request.visit else project.database)
+        database = cache(lambda: stack.enter_context(opening))
+        survey, inputs = inputs_of(project, plans.ruleset, database, worker, previous)
+        snapshot = Snapshot(project, inputs, database(), worker)
         with snapshot.held():
             yield (session := Session(snapshot, survey, plans))
         session.save()

@@ -83,6 +83,7 @@ def rules_schema() -> str:
         "sources": _some(_keys(_SOURCES, "glob"), "How OpenCL C is built."),
         "profiles": _some(_TEXT | {"examples": list(builtin_profiles())}, "Device profiles."),
         "suppress": _some(_keys(_SUPPRESS, "glob", "rules"), "Findings that are accepted."),
+        "compile_commands": {"description": "The hosts' compile database.", "type": "string"},
         "time_limit": {
             "description": "The seconds that one rule or query may take.",
             "type": "integer",

@@ -20,9 +20,13 @@ def trespass_of(translation: Translation) -> str | None:
         path = clang.file_name(file)
         if objection := objection_to(path, translation.path, translation.build.folders):
             return f"it includes {path}, which {objection}"
-        if b"embed" in (spliced := _SPLICE.sub(b"", text)) and _EMBED.search(spliced):
+        if embeds(text):
             return "it uses #embed, which is no part of OpenCL C"
     return None
+
+
+def embeds(text: bytes) -> bool:
+    return b"embed" in (spliced := _SPLICE.sub(b"", text)) and bool(_EMBED.search(spliced))
 
 
 def includes_of(translation: Translation) -> list[str]:

@@ -9,7 +9,7 @@ module attributes {gpu.container_module} {
     %half = arith.constant 32 : index
     %whole = arith.addi %half, %half : index
     gpu.launch_func @kernels::@step blocks in (%groups, %one, %one) threads in (%whole, %one, %one)
-    // kernvet-expect: known-block
+    // kernvet-expect: known-block, launch-size
     gpu.launch_func @kernels::@step blocks in (%groups, %one, %one) threads in (%half, %one, %one)
     return
   }
