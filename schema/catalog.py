@@ -102,6 +102,7 @@ _FILE = {
     "folder": Field(TEXT, "The name of the folder that holds it."),
     "format": Field(word("format"), "`mlir`, `cir`, `opencl-c`, `llvm-ir` or `spirv`."),
     "variant": Field(TEXT, "The settings under which it was read, if there are several."),
+    "host_options": Field(optional(TEXT), "The `options` of the handles that this reading is for."),
     "is_old": Field(BOOL, "In a diff, whether it is of the old tree.", table="audit_files"),
     "origin": Field(row("file"), "The file that includes it, or else itself.", "unit_id"),
     "is_header": Field(BOOL, "Whether it was read because another file includes it."),
@@ -181,7 +182,7 @@ _FUNCTION_FIELDS = {
     ),
     "ops": _children("op", "ops", "function_id", "Its own op and those inside it."),
     "calls": _children("call", "calls", "function_id", "The calls that it makes."),
-    "launches": _children("launch", "launches", "kernel_id", "The launches that name it."),
+    "launches": _children("launch", "launches", "kernel_id", "Those in its file that name it."),
     "callees": _linked("function", *_CALL_EDGES, "What it calls, once each."),
     "callers": _linked("function", "call_edges", "callee_id", "caller_id", "What calls it."),
     "reachable": _closure(_FUNCTION, _CALL_EDGES, "Itself and all that it calls, once each."),
@@ -320,26 +321,83 @@ _CALL = {
     **_PLACE,
 }
 
+_UNFOLLOWED = "the host's code could not be followed, so name its wrappers in `host_api`"
+_HANDLES = Field(
+    uncertain(_rows("handle")),
+    "In an OpenCL host, the kernel objects that it may be for.",
+    "handles_id",
+    unknown_when=_UNFOLLOWED,
+)
+
+_HANDLE = {
+    "name": Field(optional(TEXT), "The kernel that it asks for; absent if that is unknown."),
+    "sources": Field(
+        uncertain(_words()),
+        "The paths of the files that hold its program.",
+        "sources_id",
+        unknown_when="the program's source was not found among the audited files",
+    ),
+    "options": Field(optional(TEXT), "Those that apply to its program; absent if unknown."),
+    "is_exact": Field(BOOL, "Whether all of its program's sources and macros are known."),
+    "is_fixed": Field(BOOL, "Whether no macro can change its kernel's parameters, or supply it."),
+    **_PLACE,
+}
+
 _LAUNCH = {
     "reference": Field(TEXT, "Such as `@kernels::@saxpy`."),
     "module": _IN_MODULE,
     "container": Field(_MODULE, "The nearest `builtin.module`.", "container_id"),
     "function": _IN_FUNCTION,
     "holder": Field(optional(TEXT), "The op that the reference's first name resolves to."),
-    "kernel": Field(optional(_FUNCTION), "What the reference resolves to.", "kernel_id"),
+    "declaration": Field(
+        optional(_FUNCTION),
+        "What the reference means in its file.",
+        "kernel_id",
+        attribute="kernel",
+    ),
+    "kernel": Field(
+        optional(_FUNCTION), "That, or the first that its handles may be.", definition="launched"
+    ),
     "args": _children("argument", "launch_args", "launch_id", "Not sizes or tokens.", "position"),
     "grid": _launched("Work-groups along x, y and z.", "grid_id"),
     "block": _launched("Work-items in each group, likewise.", "block_id"),
+    "local_bytes": Field(
+        uncertain(INT),
+        "The local memory that it adds to the kernel's own.",
+        unknown_when="a size is left to run time",
+        is_natural=True,
+    ),
+    "handles": _HANDLES,
+    "given": Field(
+        uncertain(_NUMBERS),
+        "In an OpenCL host, the indexes of the arguments that some path has set.",
+        "given_id",
+        unknown_when=_UNFOLLOWED,
+    ),
     **_PLACE,
 }
 
 _ARGUMENT = {
-    "launch": Field(row("launch"), "The launch that passes it.", "launch_id"),
-    "module": Field(_MODULE, "Its launch's module.", definition="module_of_argument"),
+    "launch": Field(optional(row("launch")), "The first launch that passes it.", "launch_id"),
+    "module": Field(optional(_MODULE), "Its launch's module.", definition="module_of_argument"),
     "function": Field(optional(_FUNCTION), "Its launch's function.", definition="host_of_argument"),
-    "index": _INDEX,
+    "index": Field(uncertain(INT), _INDEX.doc, "position", unknown_when=_UNFOLLOWED),
     "type": _type("On the host's side."),
-    "param": Field(optional(row("param")), "The kernel's parameter at this position.", "param_id"),
+    "size": Field(uncertain(INT), "The bytes that the host gives.", unknown_when=_UNFOLLOWED),
+    "passing": Field(optional(TEXT), "In an OpenCL host: `value`, `buffer`, `local` or `sampler`."),
+    "handles": _HANDLES,
+    "kernel": Field(
+        optional(_FUNCTION), "The first that it may be for.", definition="kernel_of_argument"
+    ),
+    "declaration": Field(
+        optional(row("param")),
+        "Its parameter, if that is in its file.",
+        "param_id",
+        attribute="param",
+    ),
+    "param": Field(
+        optional(row("param")), "The kernel's at this position.", definition="param_of_argument"
+    ),
     **_MAPPED,
     **_PLACE,
 }
@@ -553,8 +611,9 @@ ROWS: Final = {
     "type": Row("types", "A type. Equal types are one row.", _TYPE_FIELDS, "spelling"),
     "member": Row("members", "A member of a struct.", _MEMBER, "name"),
     "call": Row("calls", "A call of a function.", _CALL, "name"),
-    "launch": Row("launches", "A `gpu.launch_func`.", _LAUNCH, "reference"),
-    "argument": Row("launch_args", "An argument of a launch.", _ARGUMENT, "index"),
+    "launch": Row("launches", "A launch of a kernel.", _LAUNCH, "reference"),
+    "argument": Row("launch_args", "A value that a host gives a kernel.", _ARGUMENT, "index"),
+    "handle": Row("handles", "A kernel object of an OpenCL host.", _HANDLE, "name"),
     "op": Row("ops", "An op or instruction.", _OP, "name"),
     "operand": Row("operands", "A value that an op uses.", _OPERAND, "type"),
     "call_argument": Row(
@@ -585,6 +644,8 @@ COLLECTIONS: Final = {
     "types": Collection("type", "The types that the files mention, at any depth."),
     "calls": Collection("call", "All calls."),
     "launches": Collection("launch", "All launches."),
+    "arguments": Collection("argument", "What hosts give kernels, even where no launch is found."),
+    "handles": Collection("handle", "The kernel objects that OpenCL hosts create."),
     "ops": Collection("op", "All ops."),
     "searches": Collection("search", "One for each kernel."),
     "divergences": Collection("divergence", "The divergent barriers that have a witness."),

@@ -54,6 +54,10 @@ class Build:
     """Whether the reader may look for the headers and the names that are still missing."""
     assumed: tuple[str, ...] = ()
     """Those of `defines` whose values are only stand-ins."""
+    host_options: str | None = None
+    """Those of the host's program that this is a reading of."""
+    linked: bytes | None = None
+    """Of a host: an encoded `LinkedHost`, of which its unit is made."""
 
 
 NO_SETTINGS: Final = Build()

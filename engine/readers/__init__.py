@@ -24,7 +24,15 @@ FORMATS = {
 }
 """By a file's extension, in lower case."""
 
+HOST_FORMATS = {
+    ".c": "c",
+    **dict.fromkeys((".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx"), "c++"),
+}
+"""Likewise. Such a file is read only if it mentions an API, and its reader gives `Unit.host`."""
+
 _PACKAGES = {
+    "c": "c_host",
+    "c++": "c_host",
     "mlir": "mlir",
     "cir": "mlir",
     "opencl-c": "opencl_c",
@@ -51,6 +59,13 @@ def read(format_: str, source: "Source") -> "Unit":
         return Unit(problems=[problem])
     if cause := source.build.refusal or impostor(source.data):
         return Unit(problems=[Problem(cause, Place())])
-    unit: Unit = load(format_).read(source)
-    unit.directives = find_directives(format_, source, unit.includes)
+    if source.build.linked:
+        from kernvet.engine.readers.linked_host import unit_of
+
+        unit = unit_of(source.build.linked)
+    else:
+        unit = load(format_).read(source)
+    if not unit.host:
+        syntax = "opencl-c" if format_ in ("c", "c++") else format_
+        unit.directives = find_directives(syntax, source, unit.includes)
     return unit

@@ -31,7 +31,7 @@ from kernvet.engine.rules.suppress import suppress_entries
 from kernvet.engine.trust import is_yaml
 
 SECTIONS: Final = (
-    "version target exclude sources launches profiles suppress time_limit "
+    "version target exclude sources launches compile_commands profiles suppress time_limit "
     "mappings define rules diff"
 ).split()
 
@@ -125,6 +125,9 @@ class _Loader:
         if not 1 <= seconds <= LONGEST_TIME_LIMIT:
             raise Mistake(document.span(node), f"expected 1 to {LONGEST_TIME_LIMIT} seconds")
         self.result.time_limit = seconds
+
+    def compile_commands(self, document: Document, node: Node) -> None:
+        self.result.compile_commands = document.text(node).value
 
     def sources(self, document: Document, node: Node) -> None:
         self.result.sources += source_groups(document, node)

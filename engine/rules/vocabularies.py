@@ -25,7 +25,7 @@ _OWN: dict[str, Collection[str]] = {
     ).split(),
     "dimension": ("x", "y", "z"),
     "environment": ("target_env", "requires"),
-    "format": ("mlir", "cir", "opencl-c", "llvm-ir", "spirv", "unsupported"),
+    "format": ("mlir", "cir", "opencl-c", "llvm-ir", "spirv", "c", "c++", "python", "unsupported"),
     "kind": (
         "array atomic bool complex enum event float function image index int matrix memref opaque "
         "pipe pointer queue sampler struct tensor tuple union vector void"

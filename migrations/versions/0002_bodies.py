@@ -25,6 +25,7 @@ def _key(name: str, type_: TypeEngine[int] | TypeEngine[str] = NUMBER) -> sa.sch
 
 
 def _create_tables() -> None:
+    op.create_table("hosts", _key("id"), sa.Column("data", sa.LargeBinary, nullable=False))
     op.create_table("unit_facts", _key("unit_id"), _key("name", TEXT), sqlite_with_rowid=False)
     op.create_table("op_inputs", _key("op_id"), _key("input_id"), sqlite_with_rowid=False)
     op.create_table(
@@ -38,6 +39,19 @@ def _create_tables() -> None:
         _key("id"),
         sa.Column("grid_id", NUMBER, nullable=False),
         sa.Column("block_id", NUMBER, nullable=False),
+    )
+    op.create_table(
+        "handles",
+        _key("id"),
+        sa.Column("name", TEXT),
+        sa.Column("sources_id", NUMBER, nullable=False),
+        sa.Column("options", TEXT),
+        sa.Column("is_exact", sa.Boolean, nullable=False),
+        sa.Column("is_fixed", sa.Boolean, nullable=False),
+        sa.Column("file_id", NUMBER, nullable=False),
+        sa.Column("line", NUMBER),
+        sa.Column("col", NUMBER),
+        sa.Column("label", TEXT),
     )
     op.create_table("op_kinds", _key("id"), sa.Column("kind", TEXT, nullable=False))
     op.create_table("op_guards", _key("id"), sa.Column("guards_id", NUMBER, nullable=False))
@@ -166,6 +180,7 @@ def _create_tables() -> None:
 
 
 def _add_columns() -> None:
+    op.add_column("files", sa.Column("host_options", TEXT))
     op.add_column("files", sa.Column("dialects_id", NUMBER, nullable=False, server_default="0"))
     op.add_column(
         "files", sa.Column("is_supported", sa.Boolean, nullable=False, server_default=sa.true())
@@ -175,9 +190,19 @@ def _add_columns() -> None:
     )
     op.add_column("functions", sa.Column("occurrence", NUMBER, nullable=False, server_default="0"))
     op.add_column("functions", sa.Column("is_settled", sa.Boolean))
+    op.add_column("launches", sa.Column("local_bytes", NUMBER, nullable=False, server_default="0"))
+    op.add_column("launches", sa.Column("handles_id", NUMBER, nullable=False, server_default="0"))
+    op.add_column("launches", sa.Column("given_id", NUMBER, nullable=False, server_default="0"))
+    op.add_column("launch_args", sa.Column("size", NUMBER, nullable=False, server_default="-1"))
+    op.add_column("launch_args", sa.Column("passing", TEXT))
+    op.add_column(
+        "launch_args", sa.Column("handles_id", NUMBER, nullable=False, server_default="0")
+    )
     op.add_column("ops", sa.Column("end_line", NUMBER))
     op.add_column("ops", sa.Column("end_col", NUMBER))
     op.add_column("problems", sa.Column("device", TEXT))
+    with op.batch_alter_table("launch_args") as table:
+        table.alter_column("launch_id", existing_type=NUMBER, nullable=True)
 
 
 def _move_operands() -> None:

@@ -97,6 +97,7 @@ def rules_schema() -> str:
         "launches": _some(_keys(_LAUNCHES, "glob", "block"), "How kernels are launched."),
         "profiles": _some(_TEXT | {"examples": list(builtin_profiles())}, "Device profiles."),
         "suppress": _some(_keys(_SUPPRESS, "glob", "rules"), "Findings that are accepted."),
+        "compile_commands": {"description": "The hosts' compile database.", "type": "string"},
         "time_limit": {
             "description": "The seconds that one rule or query may take.",
             "type": "integer",
