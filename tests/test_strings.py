@@ -52,7 +52,7 @@ FAULTY = {
     "joined.py": 's = "\\n".join(["kernel void k(", "int *bad) {", "}"])',
     "formatted.py": 'HEAD = "typedef int n;"\ns = f"{HEAD} kernel void k(n *bad) {{}}"',
     "replaced.py": 's = "kernel void k(TYPE *bad) {}".replace("TYPE", "unsigned int")',
-    "old.py": 'print "Python 2"\ns = """kernel void k(int *bad) {}"""',
+    "old.py": 'exec "Python 2"\ns = """kernel void k(int *bad) {}"""',
     "windows.py": '\ufeffs = """\r\nkernel void k(\r\n  int *bad) {}"""\r\n',
 }
 
@@ -78,7 +78,7 @@ UNFINISHED = {
     "name.py": 's = "kernel void {}(global int *p) {{}}".format(name)',
     "percent.py": 's = "kernel void k(global %(t)s *p) { p[0] %%= %(n)d; }" % values',
     "dollar.py": 's = Template("kernel void k(global ${t} *p) { p[0] = $n; }")',
-    "suffix.c": 'void f() { sprintf(s, "kernel void k(global float%d *p) { *p = %d.0f; }", 4, 1); }',
+    "suffix.c": 'void f() { sprintf(s, "kernel void k(global int%d *p) { *p = %d.0f; }", 4, 1); }',
     "operand.cpp": 'auto s = "kernel void k(global int *p) { *p = " + to_string(a.n) + "; }";',
 }
 

@@ -25,9 +25,13 @@ _KERNEL = re.compile(
 )
 
 
+def may_hold_program(data: bytes) -> bool:
+    return bool(_KERNEL.search(data))
+
+
 def programs_in(extension: str, data: bytes) -> "Sequence[Program]":
     """In the order of their first kernels. `Build.string` is an index into these."""
-    return _found(LANGUAGES[extension.lower()], data) if _KERNEL.search(data) else ()
+    return _found(LANGUAGES[extension.lower()], data) if may_hold_program(data) else ()
 
 
 @lru_cache(maxsize=256)

@@ -2,8 +2,14 @@
 
 import re
 
-from kernvet.engine.readers.strings import templates
-from kernvet.engine.readers.strings.c_tokens import END_OF_MACRO, Token, closers, tokens_of
+from kernvet.engine.readers.strings import may_hold_program, templates
+from kernvet.engine.readers.strings.c_tokens import (
+    END_OF_MACRO,
+    Token,
+    closers,
+    tokens_of,
+    without_comments,
+)
 from kernvet.engine.readers.strings.programs import Program, are_one_program, programs_among
 from kernvet.engine.readers.strings.text import Text, hole
 
@@ -18,6 +24,9 @@ _SOURCE_ARGUMENT = {"clCreateProgramWithSource": 2, "Program": 1, "create_with_s
 
 
 def programs_in(file: str) -> list[Program]:
+    # The headers of OpenCL, which many projects copy, have kernels in their comments alone.
+    if not may_hold_program(without_comments(file).encode()):
+        return []
     strings = _Strings(file)
     return programs_among(strings.texts, strings.built)
 
@@ -163,9 +172,9 @@ class _Strings:
             is_name = words[index][:1].isalnum() or words[index][:1] in ("_", "'")
             if index in self._closing:
                 index = self._closing[index] + 1
-            elif is_name and (index == start or words[index - 1] in _MEMBER_ACCESS):
-                index += 1
-            elif words[index] in _MEMBER_ACCESS:
+            elif (is_name and (index == start or words[index - 1] in _MEMBER_ACCESS)) or words[
+                index
+            ] in _MEMBER_ACCESS:
                 index += 1
             else:
                 break

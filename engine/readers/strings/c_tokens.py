@@ -9,6 +9,7 @@ from kernvet.engine.readers.strings.text import Text
 
 END_OF_MACRO = "\n"
 
+_BLOCK_COMMENT = re.compile(r"\n[ \t]*/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TOKEN = re.compile(
     r"""(?P<comment>//(?:\\\r?\n|[^\n])*+|/\*.*?(?:\*/|\Z)|\\\r?\n)
     |(?:u8|[uUL])?(?:R"(?P<tag>[^\s()\\]{0,16})\((?P<raw>.*?)(?:\)(?P=tag)"|\Z)
@@ -19,7 +20,8 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 _STRINGIFIER = re.compile(
-    r"#[ \t]*define[ \t]+(\w+)\((?:\w+|\.\.\.)\)[ \t]*(?:\\\r?\n[ \t]*)?#[ \t]*\w+[ \t]*(?:$|/[/*])",
+    r"#[ \t]*define[ \t]+(\w+)\((?:\w+|\.\.\.)\)[ \t]*(?:\\\r?\n[ \t]*)?"
+    r"#[ \t]*\w+[ \t]*(?:$|/[/*])",
     re.MULTILINE,
 )
 _WRITTEN_BREAK = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'\\.'|//[^\n]*|(\\[nt])""")
@@ -31,6 +33,11 @@ class Token(NamedTuple):
     start: int
     end: int
     text: Text | None = None
+
+
+def without_comments(file: str) -> str:
+    """Quickly, and so only without the block comments that start a line."""
+    return _BLOCK_COMMENT.sub("", file)
 
 
 def tokens_of(file: str) -> list[Token]:

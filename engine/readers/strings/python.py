@@ -17,18 +17,21 @@ _LITERAL = re.compile(
     r"(?P<body>(?:\\.|(?!(?P=quote)).)*+)(?P=quote)",
     re.DOTALL,
 )
+_PRINT_STATEMENT = re.compile(r"""^([ \t]*print) (?=[\w"'])""", re.MULTILINE)
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _KEEP_THE_CODE = ("strip", "lstrip", "rstrip", "encode", "decode")
-_WRAPPERS = ("dedent", "cleandoc", "str")
+_RENDERING = ("render", "substitute", "safe_substitute")
+_WRAPPERS = ("dedent", "cleandoc", "str", "Template")
 
-Scope = dict[str, list[ast.expr | None]]
+Scope = defaultdict[str, list[ast.expr | None]]
 """All that each name is given. `None` is a binding other than a plain assignment."""
 
 
 def parsed(file: str) -> ast.Module | None:
+    """A comma turns Python 2's `print x` into a tuple, and moves nothing."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(file)
+            return ast.parse(_PRINT_STATEMENT.sub(r"\1,", file))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 
@@ -69,7 +72,7 @@ class Strings:
         return self._starts[line - 1] + len(before)
 
     def _bind(self, tree: ast.Module) -> None:
-        pending: list[tuple[ast.AST, tuple[Scope, ...]]] = [(tree, (defaultdict(list),))]
+        pending: list[tuple[ast.AST, tuple[Scope, ...]]] = [(tree, (Scope(list),))]
         assigned: dict[ast.AST, ast.expr | None] = {}
         while pending:
             node, scopes = pending.pop()
@@ -86,7 +89,7 @@ class Strings:
             if isinstance(node, ast.expr):
                 self._scopes[node] = scopes
             if not isinstance(node, ast.JoinedStr):
-                inner = (defaultdict(list), *scopes) if isinstance(node, _SCOPES) else scopes
+                inner = (Scope(list), *scopes) if isinstance(node, _SCOPES) else scopes
                 pending += ((child, inner) for child in ast.iter_child_nodes(node))
 
     def _evaluate(self, node: ast.expr) -> Text | None:
@@ -100,7 +103,7 @@ class Strings:
                 return Text.joined([self._or_hole(left), self._or_hole(right)])
             case ast.BinOp(left, ast.Mod()) if text := self.value(left):
                 return templates.percent_formatted(text)
-            case ast.Call(callee, [argument]) if _last_name(callee) in _WRAPPERS:
+            case ast.Call(callee, [argument, *_]) if _last_name(callee) in _WRAPPERS:
                 return self.value(argument)
             case ast.Call(ast.Attribute(owner, method)) if text := self.value(owner):
                 return self._method(text, method, node)
@@ -117,7 +120,7 @@ class Strings:
             case "join", [ast.List(elements) | ast.Tuple(elements)] if elements:
                 parts = [part for element in elements for part in (text, self._or_hole(element))]
                 return Text.joined(parts[1:])
-        return text if method in _KEEP_THE_CODE else None
+        return text if method in _KEEP_THE_CODE + _RENDERING else None
 
     def _named(self, name: str, use: ast.expr) -> Text | None:
         values = next((scope[name] for scope in self._scopes[use] if name in scope), [])

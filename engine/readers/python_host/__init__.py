@@ -1,0 +1,28 @@
+"""Reads what a Python host does with pyopencl, from its syntax tree. Nothing of it is run."""
+
+from contextlib import suppress
+
+from kernvet.engine.ir.hosts import Host
+from kernvet.engine.ir.program import Unit
+from kernvet.engine.readers.python_host.frames import File
+from kernvet.engine.readers.python_host.heap import Heap
+from kernvet.engine.readers.python_host.imports import Imports
+from kernvet.engine.readers.python_host.interpreter import Interpreter
+from kernvet.engine.readers.source import Source
+from kernvet.engine.readers.strings.python import parsed
+
+
+def read(source: Source) -> Unit:
+    text, imports = source.text(), Imports(source)
+    host = Host()
+    if tree := parsed(text):
+        with suppress(RecursionError):
+            host = _followed(File(source.path, text, tree, is_imported=False), imports)
+    return Unit(host=host, includes=sorted(map(str, imports.files.keys() - {source.path})))
+
+
+def _followed(file: File, imports: Imports) -> Host:
+    Interpreter(first := Heap(), imports).run(file)
+    interpreter = Interpreter(Heap(first), imports)
+    interpreter.run(file)
+    return interpreter.api.uses.host()
