@@ -78,6 +78,7 @@ UNFINISHED = {
     "name.py": 's = "kernel void {}(global int *p) {{}}".format(name)',
     "percent.py": 's = "kernel void k(global %(t)s *p) { p[0] %%= %(n)d; }" % values',
     "dollar.py": 's = Template("kernel void k(global ${t} *p) { p[0] = $n; }")',
+    "glued.py": 'Program(c, Template("kernel void k(global int$N *p) {}").substitute(N=4))',
     "suffix.c": 'void f() { sprintf(s, "kernel void k(global int%d *p) { *p = %d.0f; }", 4, 1); }',
     "operand.cpp": 'auto s = "kernel void k(global int *p) { *p = " + to_string(a.n) + "; }";',
 }
@@ -229,3 +230,32 @@ def test_a_kernel_in_a_string_runs(opencl):
     assert list(launched.arrays[0]) == [0, 2, 4, 6]
     with pytest.raises(kernvet.KernvetError, match="is a template"):
         kernvet.build("k.py", "scaled")
+
+
+def test_a_host_is_checked_against_the_string_that_it_builds():
+    write(
+        "host.c",
+        r"""
+        #include <CL/cl.h>
+        const char *narrow = "kernel void k(char n) {}";
+        const char *wide[] = {"typedef long number;\n",
+                              "kernel void k(long n) {}"};
+        #define STR(...) #__VA_ARGS__
+        const char *exact = STR(
+            kernel void k(int n) {}
+        );
+        void set(cl_context c, int n) {
+            cl_program p = clCreateProgramWithSource(c, 1, &narrow, 0, 0);
+            cl_program q = clCreateProgramWithSource(c, 2, wide, 0, 0);
+            cl_program r = clCreateProgramWithSource(c, 1, &exact, 0, 0);
+            clSetKernelArg(clCreateKernel(p, "k", 0), 0, sizeof n, &n);
+            clSetKernelArg(clCreateKernel(q, "k", 0), 0, sizeof n, &n);
+            clSetKernelArg(clCreateKernel(r, "k", 0), 0, sizeof n, &n);
+        }
+        """,
+    )
+    findings = kernvet.audit(".").findings
+    assert [(f.rule, f.line, f.related[0].line) for f in findings] == [
+        ("launch-type", 13, 2),
+        ("launch-type", 14, 4),
+    ]

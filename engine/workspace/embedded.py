@@ -18,6 +18,15 @@ def programs_of(path: Path) -> "Sequence[Program]":
     return () if isinstance(content, str) else strings.programs_in(path.suffix, content)
 
 
+def string_name(path: Path | str, index: int | None) -> str:
+    """What stands for a path where strings are matched with hosts. No file has such a name."""
+    return str(path) if index is None else f"{path}\0{index}"
+
+
+def holder_of(name: str) -> str:
+    return name.partition("\0")[0]
+
+
 def for_each_string(path: Path, builds: Sequence[Build]) -> list[Build]:
     """`builds` are those that the file would have if it were OpenCL C. Such a file keeps them."""
     if path.suffix.lower() not in strings.LANGUAGES:

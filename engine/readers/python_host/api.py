@@ -141,7 +141,8 @@ class Api:
     def _kernel(self, program: ProgramObject, name: str | None, place: Place) -> Value:
         if self._heap.load(program, _PROBED):
             return UNKNOWN
-        kernel = KernelObject(program, None if HOLE in (name or "") else name, place)
+        is_known = name and HOLE not in name and not program.code.is_retyped
+        kernel = KernelObject(program, name if is_known else None, place)
         self.uses.kernels.append(kernel)
         return one(kernel)
 

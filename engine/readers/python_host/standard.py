@@ -43,6 +43,7 @@ _EQUALITIES: dict[type, Callable[[Any, Any], bool]] = {
     **dict.fromkeys((ast.Eq, ast.Is), operator.eq),
     **dict.fromkeys((ast.NotEq, ast.IsNot), operator.ne),
 }
+_BUILT_IN_TYPE = re.compile(r"\s*(?:u?(?:char|short|int|long)|half|float|double)\d*\s*")
 _PERCENT_FIELD = re.compile(r"%[-+ #0-9.]*[a-zA-Z]|%\(\w+\)[-+ #0-9.]*[a-zA-Z]")
 _BRACE_FIELD = re.compile(r"\{([^{}]*)\}")
 
@@ -100,7 +101,8 @@ def concatenated(parts: Iterable[Value]) -> Value:
         return constant(text if len(text) <= _LONGEST_TEXT else HOLE)
     pairs = ((code, text_of(part).strip()) for code, part in zip(codes, parts, strict=True))
     sources = [s for code, text in pairs for s in (code.sources if code else [None] * bool(text))]
-    return one(Code(tuple(sources))) if len(sources) <= MOST_ITEMS else UNKNOWN
+    is_retyped = any(code.is_retyped for code in codes if code)
+    return one(Code(tuple(sources), is_retyped)) if len(sources) <= MOST_ITEMS else UNKNOWN
 
 
 def called(name: str, call: Call) -> Value | None:
@@ -141,6 +143,8 @@ def method(owner: Hashable, name: str, call: Call) -> Value | None:
             return one(OpenFile(path))
         case Code() | Constant(str()), "strip" | "encode" | "decode" | "resolve" | "absolute":
             return UNKNOWN if name == "strip" and call.args else one(owner)
+        case Code(sources), "replace" if _BUILT_IN_TYPE.fullmatch(text_of(call.get(0))):
+            return one(Code(sources, is_retyped=True))
         case Code(), "format" | "replace":
             return concatenated([one(owner), UNKNOWN])
         case Constant(str(text)), "format":

@@ -15,6 +15,7 @@ from kernvet.engine.ir.hosts import (
     HostLaunch,
     Program,
 )
+from kernvet.engine.ir.types import POINTER_BYTES
 from kernvet.engine.readers.python_host import arrays
 from kernvet.engine.readers.python_host.heap import Heap
 from kernvet.engine.readers.python_host.sizes import Sizes
@@ -61,6 +62,9 @@ class Uses:
         self.programs: dict[ProgramObject, None] = {}
         self.kernels: list[KernelObject] = []
 
+    def __len__(self) -> int:
+        return len(self._uses)
+
     def set_one(self, kernels: Value, call: Call, index: int | None, value: Value) -> None:
         self._uses.append(_Use(_kernels(kernels), call, [(index, value)]))
 
@@ -100,7 +104,7 @@ class Uses:
         blank = Argument(self._handles(use.kernels), use.call.place, index)
         if use.sets_all:
             value = self._packed(use.kernels, index, value)
-        stated = {_described(blank, each) for each in value}
+        stated = {_described(blank, each) for each in value - NONE}
         if len(stated) > 1:
             stated = {replace(each, constant=None) for each in stated}
         return stated.pop() if len(stated) == 1 else blank
@@ -145,7 +149,7 @@ def _described(blank: Argument, value: object) -> Argument:
         case Resource("local", size):
             return replace(blank, passing="local", size=size)
         case Resource(passing, size):
-            return replace(blank, passing=passing, constant=size)
+            return replace(blank, passing=passing, size=POINTER_BYTES, constant=size)
         case Array(dtype, shape, number):
             type_ = arrays.host_type(dtype) if dtype is not None and shape in ((), (1,)) else None
             return replace(blank, passing="value", size=value.size, type=type_, constant=number)

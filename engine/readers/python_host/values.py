@@ -58,6 +58,8 @@ class Code:
     """Text that may be a program."""
 
     sources: tuple[SourceFile | SourceString | None, ...]
+    is_retyped: bool = False
+    """Whether the host replaces a built-in type in it, so that no signature holds as written."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from kernvet.engine.readers.strings.programs import Program
 
 LANGUAGES: Final = {
-    **dict.fromkeys(".c .cc .cpp .cxx .h .hh .hpp .hxx .inc .inl".split(), "c"),
+    **dict.fromkeys(".c .cc .cpp .cxx .h .hh .hpp .hxx".split(), "c"),
     ".py": "python",
 }
 """The module that finds a file's strings, by its extension in lower case."""

@@ -17,6 +17,8 @@ _JOINS = ("+", "<<")
 _MEMBER_ACCESS = (".", "->", "::")
 _CONDITIONALS = ("#if", "#ifdef", "#ifndef", "#elif", "#else", "#endif")
 _CONVERSIONS = ("string", "string_view", "String")
+_LONGEST_CONVERSION = 400
+"""In tokens. It bounds how deep they nest."""
 _VIEWS = ("c_str", "data")
 _CHANGES = ("append", "insert", "replace", "push_back", "emplace_back")
 _FORMATTER = re.compile(r"\w*(?:printf(?:_s)?|[fF]ormat)")
@@ -151,10 +153,11 @@ class _Strings:
         if words[index] in self._named and not self._is_changed(index):
             return self._variable(index)
         index += 2 * (words[index] == "std" and words[index + 1] == "::")
-        if words[index] in _CONVERSIONS and words[index + 1] == "(" and index + 1 in self._closing:
+        end = self._closing.get(index + 1, 0) if words[index] in _CONVERSIONS else 0
+        if 0 < end - index < _LONGEST_CONVERSION:
             found = self._expression(index + 2)
-            if found and found[1] == self._closing[index + 1]:
-                return found[0], found[1] + 1
+            if found and found[1] == end:
+                return found[0], end + 1
         return None
 
     def _variable(self, index: int) -> tuple[Text, int] | None:

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import accumulate
 
 from kernvet.engine.readers.strings import templates
@@ -20,7 +21,6 @@ _LITERAL = re.compile(
 _PRINT_STATEMENT = re.compile(r"""^([ \t]*print) (?=[\w"'])""", re.MULTILINE)
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _KEEP_THE_CODE = ("strip", "lstrip", "rstrip", "encode", "decode")
-_RENDERING = ("render", "substitute", "safe_substitute")
 _WRAPPERS = ("dedent", "cleandoc", "str", "Template")
 
 Scope = defaultdict[str, list[ast.expr | None]]
@@ -38,7 +38,8 @@ def parsed(file: str) -> ast.Module | None:
 
 def programs_in(file: str) -> list[Program]:
     if tree := parsed(file):
-        return Strings(file, tree).programs()
+        with suppress(RecursionError):
+            return Strings(file, tree).programs()
     # Another version of Python still has these literals.
     return programs_among(list(_literals(file, 0, len(file), lambda _: None)), ())
 
@@ -114,13 +115,16 @@ class Strings:
             case "format" | "format_map", _:
                 given = {keyword.arg: self.value(keyword.value) for keyword in call.keywords}
                 return templates.brace_formatted(text, given.get)
+            case "render" | "substitute" | "safe_substitute", _:
+                # An engine may have syntax that is not known here.
+                return Text.joined([text, Text.at(self._span(call)[1] - 1, "\n" + hole(method))])
             case "replace", [ast.Constant(str(old)), new] if old:
                 by = self.value(new) or hole(old)
                 return text.sub(re.compile(re.escape(old)), lambda _: by)
             case "join", [ast.List(elements) | ast.Tuple(elements)] if elements:
                 parts = [part for element in elements for part in (text, self._or_hole(element))]
                 return Text.joined(parts[1:])
-        return text if method in _KEEP_THE_CODE + _RENDERING else None
+        return text if method in _KEEP_THE_CODE else None
 
     def _named(self, name: str, use: ast.expr) -> Text | None:
         values = next((scope[name] for scope in self._scopes[use] if name in scope), [])

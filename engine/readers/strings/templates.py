@@ -11,7 +11,7 @@ _PERCENT = re.compile(
 )
 _BRACES = re.compile(r"\{\{|\}\}|\{((?:[^{}]|\{[^{}]*+\})*+)\}")
 _ENGINE_HOLE = re.compile(
-    r"\$\{((?:[^{}]|\{[^{}]*+\})*+)\}|(?<!\w)\$([A-Za-z_]\w*)\$?"
+    r"\$\{((?:[^{}]|\{[^{}]*+\})*+)\}|\$([A-Za-z_]\w*)\$?"
     r"|\{\{-?\s*([A-Za-z_](?:[^{};,(]|\([^{};()]*+\))*+)\}\}|%\((\w+)\)[\d.]*[sdifgr]"
 )
 """Mako, `string.Template`, Jinja, and `%` with names. OpenCL C has no use for any of these."""
