@@ -259,3 +259,10 @@ def test_a_host_is_checked_against_the_string_that_it_builds():
         ("launch-type", 13, 2),
         ("launch-type", 14, 4),
     ]
+
+
+def test_a_string_that_never_compiled_fails_no_diff():
+    text = 'a = "kernel void a() {}"\nProgram(c, "kernel void b() { = }")\n'
+    write("old/k.py", text)
+    write("new/k.py", text + 'c = "kernel void c() { = }"')
+    assert "error" not in {f.severity for f in kernvet.diff("old", "new").findings}
