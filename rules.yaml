@@ -299,7 +299,7 @@ rules:
         # One error leads to many, so only the first is reported.
         where: >-
           p.file.format == "opencl-c" and p == first_unread(p.file.origin)
-          and not is_wholly_unread(p.file.origin)
+          and not is_wholly_unread(p.file.origin) and not is_unfinished(p.file.origin)
         message: "this file was audited only in part: {problem_text(p)}"
         help: >-
           Say how the host builds it, with -D, -I and --std or under `sources` in kernvet.yaml,
@@ -320,6 +320,17 @@ rules:
         require: is_read_elsewhere(e)
         message: "the kernel {e.subject} was not audited: it stands under {e.message}"
         help: Add a set of `defines` under `sources` in kernvet.yaml, or pass -D, -U or --profile.
+      unread-string:
+        where: e.cause == "unread-string"
+        require: false
+        message: "the kernel {e.subject} in this string was not audited: {e.message}"
+        help: Have the host write its finished source to a .cl file, and audit that.
+      unfinished-string:
+        where: e.cause in ["template", "fragment"]
+        at: first_unread(e.file.origin) or e
+        require: is_accounted_for(e)
+        message: "this string was audited only in part, since {e.message}{first_error_text(e)}"
+        help: Say what the host adds under `sources` in kernvet.yaml, with `defines` or `prelude`.
 
   assumed-setting:
     severity: note
@@ -419,12 +430,12 @@ rules:
         for: a in arguments
         related: a.kernel
         where: is_host(a) and not (known(a.index) and is_resolved(a))
-        require: len(a.handles) > a.index and undecided or undecided
+        require: is_traced_argument(a)
         message: >-
           this argument was not checked: {"its index is not known" if is_resolved(a) else obstacle(a)}
       unresolved-launch:
         where: is_host(l) and not is_resolved(l)
-        require: len(l.handles) > 0 and undecided or undecided
+        require: is_traced_launch(l)
         message: "this launch was not checked: {obstacle(l)}"
 
   launch-type:
@@ -960,7 +971,9 @@ rules:
 diff:
   incomplete-read:
     # What the old tree already lacked must not fail every later diff.
-    severity: error if not f.is_old and twin_file(f) and not unread_part(twin_file(f)) else warning
+    severity: >-
+      error if not f.is_old and twin_file(f) and not unread_part(twin_file(f)) and not is_unfinished(f)
+      else warning
     for: f in files
     at: unread_part(f)
     where: not f.is_header and not (f.is_old and twin_file(f) and unread_part(twin_file(f)))

@@ -551,7 +551,8 @@ _PROBLEM = {
         optional(word("cause")),
         "`undefined-name`, `missing-header`, `missing-feature`, `newer-version`, `skipped-kernel`, "
         "`assumed-setting`, `found-setting`, `unknown-name`, "
-        "`lost-instructions` or `unsupported-language`.",
+        "`lost-instructions` or `unsupported-language`; of a string, `unread-string`, `template` "
+        "or `fragment`.",
     ),
     "subject": Field(optional(TEXT), "That name, header, feature, version, kernel or language."),
     "device": Field(optional(TEXT), "The profile under which it arises."),

@@ -54,6 +54,8 @@ class Build:
     """Whether the reader may look for the headers and the names that are still missing."""
     assumed: tuple[str, ...] = ()
     """Those of `defines` whose values are only stand-ins."""
+    string: int | None = None
+    """Which of the programs in the file's strings is read, if the file is not itself one."""
     host_options: str | None = None
     """Those of the host's program that this is a reading of."""
     linked: bytes | None = None

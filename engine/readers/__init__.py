@@ -27,12 +27,14 @@ FORMATS = {
 HOST_FORMATS = {
     ".c": "c",
     **dict.fromkeys((".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx"), "c++"),
+    ".py": "python",
 }
 """Likewise. Such a file is read only if it mentions an API, and its reader gives `Unit.host`."""
 
 _PACKAGES = {
     "c": "c_host",
     "c++": "c_host",
+    "python": "python_host",
     "mlir": "mlir",
     "cir": "mlir",
     "opencl-c": "opencl_c",
@@ -59,6 +61,10 @@ def read(format_: str, source: "Source") -> "Unit":
         return Unit(problems=[problem])
     if cause := source.build.refusal or impostor(source.data):
         return Unit(problems=[Problem(cause, Place())])
+    if source.build.string is not None:
+        from kernvet.engine.readers.strings import reader
+
+        return reader.read(source, source.build.string)
     if source.build.linked:
         from kernvet.engine.readers.linked_host import unit_of
 

@@ -19,6 +19,11 @@ _STRINGS_AND_COMMENTS = {
         rf"{_LINE_STRING}|'(?:[^'\\\n]|\\.){{1,8}}'",
         rf"//(?:\\\r?\n|[^\n])*+|{_BLOCK_COMMENT}",
     ),
+    "c": (
+        rf"""R"(?P<tag>[^\s()\\]*)\(.*?\)(?P=tag)"|{_LINE_STRING}|'(?:[^'\\\n]|\\.){{1,8}}'""",
+        rf"//(?:\\\r?\n|[^\n])*+|{_BLOCK_COMMENT}",
+    ),
+    "python": (r"""(?P<quote>'''|\"\"\"|'|")(?:\\.|(?!(?P=quote)).)*+(?P=quote)""", r"#[^\n]*"),
     "llvm-ir": (r'"[^"]*+"?', rf";[^\n]*|{_BLOCK_COMMENT}"),
     "spirv": (r'"(?:[^"\\]|\\.)*+"?', r";[^\n]*"),
 }
@@ -81,7 +86,7 @@ def _comments(format_: str, text: str) -> Iterator[tuple[int, int, int]]:
     """Where the code before each comment starts, and the comment's span. The last one is empty."""
     strings, comments = _STRINGS_AND_COMMENTS[format_]
     code_start = 0
-    for match in re.finditer(rf"{strings}|({comments}|\Z)", text, re.DOTALL):
-        if match[1] is not None:
+    for match in re.finditer(rf"{strings}|(?P<comment>{comments}|\Z)", text, re.DOTALL):
+        if match["comment"] is not None:
             yield code_start, *match.span()
             code_start = match.end()

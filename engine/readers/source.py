@@ -17,7 +17,11 @@ class Source:
     build: Build = NO_SETTINGS
 
     def text(self) -> str:
-        return as_read(self.data.decode("utf-8-sig", errors="replace"))
+        return decoded(self.data)
+
+
+def decoded(data: bytes) -> str:
+    return as_read(data.decode("utf-8-sig", errors="replace"))
 
 
 def as_read(text: str) -> str:

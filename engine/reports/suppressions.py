@@ -53,10 +53,13 @@ class Suppressions:
         self._by_line: dict[tuple[object, ...], list[Suppression]] = {}
         self._by_rule: dict[str, list[tuple[Callable[[str], bool], Suppression]]]
         self._by_rule = defaultdict(list)
+        # A comment beside a string may apply to many lines, and is used if one of them uses it.
+        written: dict[object, Suppression] = {}
         for at, text, line in comments:
             for rule in _rules_in(text):
-                self.all.append(suppression := Suppression(rule, at, [at.path]))
+                suppression = written.setdefault((rule, at), Suppression(rule, at, [at.path]))
                 self._by_line.setdefault((rule, at.path, at.is_old, line), []).append(suppression)
+        self.all += written.values()
         for entry in entries:
             self._add_entry(entry)
 

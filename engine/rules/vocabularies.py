@@ -20,8 +20,8 @@ _OWN: dict[str, Collection[str]] = {
     "access": ("read_only", "write_only", "read_write"),
     "cause": (
         "undefined-name missing-header missing-feature newer-version skipped-kernel "
-        "lost-instructions unsupported-language "
-        "assumed-setting found-setting unknown-name"
+        "lost-instructions unsupported-language assumed-setting found-setting unknown-name "
+        "unread-string template fragment"
     ).split(),
     "dimension": ("x", "y", "z"),
     "environment": ("target_env", "requires"),

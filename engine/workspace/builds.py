@@ -24,6 +24,7 @@ from kernvet.engine.rules.profiles import compiler_of
 from kernvet.engine.rules.ruleset import Device, SourceGroup
 from kernvet.engine.trust import OUTSIDE, checkout_around, is_within, outermost
 from kernvet.engine.workspace.device_groups import DeviceGroups, Named
+from kernvet.engine.workspace.embedded import for_each_string
 
 _OWN_FOLDER = "$folder"
 _NO_GROUP = SourceGroup(())
@@ -60,7 +61,7 @@ class Builds:
             return [Build(refusal=f"it is a link to a file that {OUTSIDE}")]
         if format_ != "opencl-c":
             return [NO_SETTINGS]
-        variants = self.completed(path, self._variants(path))
+        variants = self.completed(path, for_each_string(path, self._variants(path)))
         standards = {build.std for build in variants}
         return [
             each

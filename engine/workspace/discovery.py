@@ -16,6 +16,7 @@ from kernvet.engine.findings import Omission
 from kernvet.engine.globs import compile_globs
 from kernvet.engine.paths import project_path, shown_path
 from kernvet.engine.readers import FORMATS, HOST_FORMATS, unsupported
+from kernvet.engine.workspace.embedded import programs_of
 from kernvet.engine.workspace.ignoring import Ignores, ignores_for
 from kernvet.engine.workspace.inputs import content_of
 
@@ -73,6 +74,7 @@ def survey(paths: Sequence[Path], root: Path, exclude: Sequence[str]) -> Survey:
     for folder in {above for path in paths for above in path.parents if above.is_relative_to(root)}:
         search.found.rules_files.update(_rules_files_in(folder))
     search.found.files |= dict.fromkeys(search.first_in.values(), unsupported.FORMAT)
+    search.found.files |= dict.fromkeys(filter(programs_of, search.found.maybe_hosts), "opencl-c")
     return search.found
 
 

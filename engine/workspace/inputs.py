@@ -28,14 +28,15 @@ class Input(NamedTuple):
 
     @property
     def order(self) -> tuple[object, ...]:
-        return project_path(self.path, self.root), self.build.variant, self.is_old
+        name, build = project_path(self.path, self.root), self.build
+        return name, build.string or 0, build.variant, self.is_old
 
     def key(self, content: Content, mappings: str) -> str:
         """Equal in two checkouts, unless the format has headers, which are found by place.
 
         `mappings` is a hash of those that the analysis reads.
         """
-        has_headers = self.format in ("opencl-c", "c", "c++")
+        has_headers = self.format in ("opencl-c", "c", "c++", "python")
         place = (str(self.root), self.build) if has_headers else self.build
         name = project_path(self.path, self.root), self.path.parts[-2]
         return _hashed(content, reader_version(), name, place, self.is_old, mappings)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.git import git
 from kernvet.engine.paths import shown_path
-from kernvet.engine.readers import FORMATS
+from kernvet.engine.readers import FORMATS, strings
 
 _LINK_MODE = b"120000"
 _LARGEST_HEADER = 16 * 2**20
@@ -23,7 +23,8 @@ class _Blob(NamedTuple):
 
     @property
     def format(self) -> str | None:
-        return FORMATS.get(self.path.suffix.lower())
+        extension = self.path.suffix.lower()
+        return FORMATS.get(extension) or strings.LANGUAGES.get(extension)
 
 
 def export(checkout: Path, revision: str, target: Path) -> None:

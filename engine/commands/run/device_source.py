@@ -9,6 +9,7 @@ from kernvet.engine.hashing import digest
 from kernvet.engine.ir.build import Build
 from kernvet.engine.ir.program import Unit
 from kernvet.engine.readers.opencl_c.translation import unwrapped
+from kernvet.engine.readers.strings import programs_in
 from kernvet.engine.runtime.code import SourceText
 from kernvet.engine.workspace.inputs import header_digest
 
@@ -24,7 +25,9 @@ def device_source(path: Path, build: Build, unit: Unit) -> SourceText:
     folders = list(build.include)
     for file in files:
         content, quoted = file.read_bytes(), os.fsencode(_quoted(str(file)))
-        if (code := unwrapped(content)) == content:
+        is_holder = file == path and build.string is not None
+        code = _string(path, content, build.string or 0) if is_holder else unwrapped(content)
+        if code == content:
             lines.append(b"#include " + quoted)
         else:
             lines += [b"#line 1 " + quoted, code.removeprefix(b"\xef\xbb\xbf")]
@@ -32,6 +35,13 @@ def device_source(path: Path, build: Build, unit: Unit) -> SourceText:
     version = unit.modules[0].language_version or 120
     standards = [build.std] if build.std else [f"CL{version / 100:.1f}", "CL1.2"]
     return SourceText(b"\n".join([*lines, b""]), tuple(folders), tuple(standards))
+
+
+def _string(path: Path, content: bytes, index: int) -> bytes:
+    program = programs_in(path.suffix, content)[index]
+    if program.has_holes:
+        raise KernvetError("the kernel's string is a template, which only its host can fill in")
+    return program.code.chars.encode()
 
 
 def _quoted(path: str) -> str:

@@ -16,6 +16,7 @@ from kernvet.engine.errors import KernvetError
 from kernvet.engine.ir.program import Function, Param, Unit
 from kernvet.engine.paths import shown_path
 from kernvet.engine.project import Project
+from kernvet.engine.readers import strings
 from kernvet.engine.rules.loading import load_rules
 from kernvet.engine.rules.plans import Plans
 from kernvet.engine.rules.ruleset import Device
@@ -67,7 +68,8 @@ def audited(project: Project, device: str | None, kernel: str | None = None) -> 
     path, ruleset = project.paths[0], load_rules(project.rules_path, project.options.profiles)
     if path.is_dir():
         raise KernvetError(f"`run` takes one file, and {shown_path(path)} is a folder")
-    is_source = readers.FORMATS.get(path.suffix.lower()) == "opencl-c"
+    extension = path.suffix.lower()
+    is_source = readers.FORMATS.get(extension) == "opencl-c" or extension in strings.LANGUAGES
     chosen = [_language_of(device)] if is_source else []
     plans = Plans(replace(ruleset, devices=[*ruleset.devices, *chosen]))
     request = replace(

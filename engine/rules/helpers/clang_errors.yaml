@@ -9,6 +9,7 @@ define:
     "device-feature" if e.cause == "missing-feature"
     else "not-audited" if e.cause in ["skipped-kernel", "unsupported-language"]
     else "assumed-setting" if e.cause in ["assumed-setting", "found-setting"]
+    else "not-audited" if e.cause in ["unread-string", "template", "fragment"]
     else "pointer-address-space" if e.cause == "newer-version"
     else None if rule_of_text(e) == "kernel-param" and not is_about_signature(e) else rule_of_text(e)
   is_wholly_unread(f): not any(m.file == f for m in modules)

@@ -46,9 +46,11 @@ define:
   told_space(p, other): p.space if p.space and p.space != other.space else exact_space(p)
   unread_part(f): >-
     first_unread(f) if f.format == "opencl-c" else next(p for p in problems if p.file == f)
-  twin_file(f): >-
-    next(o for o in files
-         if o.path == f.path and o.variant == f.variant and o.is_old != f.is_old and not o.is_header)
+  twin_files(f): >-
+    [o for o in files
+     if o.path == f.path and o.variant == f.variant and o.is_old != f.is_old and not o.is_header]
+  # A file may hold several programs in strings.
+  twin_file(f): next(o for o in twin_files(f) if unread_part(o)) or next(twin_files(f))
   # A struct without a name is known by being the one passed, or by taking another's place.
   vanished_structs(p): >-
     [t for t in p.previous.type.mentions if t.kind == "struct" and not t.name

@@ -11,7 +11,8 @@ define:
   first_param(a): next(p for p in first_kernel(a).params if known(a.index) and p.index == a.index)
   params_for(a): "[p for k in kernels_for(a) for p in k.params if p.index == a.index]"
   is_guessed(f): >-
-    any(e.file.origin == f and (e.cause == "assumed-setting" or rule_of_problem(e) is None) for e in problems)
+    any(e.file.origin == f and (e.cause in ["assumed-setting", "template", "unread-string"]
+                                or rule_of_problem(e) is None) for e in problems)
   # A kernel that surely is not there cannot be the one that is given arguments.
   is_surely_missing(h): >-
     known(h.sources) and not kernels_of(h)
@@ -25,6 +26,9 @@ define:
     known(x.handles) and first_kernel(x) is not None and all(is_settled(h) for h in x.handles)
   is_matched(a): known(a.index) and is_resolved(a) and all(a.index < len(k.params) for k in kernels_for(a))
   undecided: 1 // 0 == 0
+  # Both are always undecided. The fields that they name give the report its reasons.
+  is_traced_argument(a): len(a.handles) > a.index and undecided or undecided
+  is_traced_launch(l): len(l.handles) > 0 and undecided or undecided
   obstacle(x): >-
     "its kernel is not known" if not known(x.handles)
     else "its kernel was not found" if first_kernel(x) is None
@@ -45,11 +49,16 @@ define:
   mixes_numbers(given, taken): >-
     given.kind == "float" and taken.kind in ["int", "enum"]
     or given.kind == "int" and given.size > 1 and taken.kind == "float" and taken.bits != 16
+  # `numpy.float32(x)` is an array if `x` is a list.
+  may_be_array(a, p): >-
+    a.file.format == "python" and known(a.type) and a.type.kind in ["int", "float"]
+    and p.type.kind in ["vector", "struct"]
   type_fault(a, p): >-
     False if is_local(p) or a.passing == "local" and is_memory(p)
     else a.size != 8 or a.passing == "sampler" or a.passing == "value" and known(a.type) and a.type.kind == "float"
       if is_memory(p)
     else a.size != 8 or a.passing == "buffer" if p.type.kind in ["sampler", "queue"]
+    else undecided if may_be_array(a, p)
     else a.passing in ["local", "buffer", "sampler"]
       or a.size != p.type.size and not layout_fault(a, p)
       or mixes_numbers(lane(a.type), lane(p.type))

@@ -22,9 +22,11 @@ from kernvet.engine.ir.hosts import (
 from kernvet.engine.paths import project_path
 from kernvet.engine.proximity import nearest
 from kernvet.engine.trust import is_within
+from kernvet.engine.workspace.embedded import holder_of
 from kernvet.engine.workspace.hosts.options import program_options
 from kernvet.engine.workspace.hosts.search import text_of
 from kernvet.engine.workspace.hosts.signatures import Signatures, is_fixed
+from kernvet.engine.workspace.hosts.strings import Strings
 
 _MOST_BUILDS: Final = 4
 """Of one file. Its further programs are matched with these."""
@@ -34,16 +36,17 @@ _MOST_LAUNCHES: Final = 8
 
 class Matcher:
     def __init__(self, root: Path, files: Collection[str], folders: Sequence[str]) -> None:
-        self.root, self.files, self.folders = root, files, folders
+        self.root, self.folders, self._strings = root, folders, Strings(files)
+        self.files = {*files} - self._strings.holders
         self.builds: dict[str, dict[Build, list[LaunchSize]]] = defaultdict(dict)
         """By file, with their launches."""
-        self._signatures = cache(lambda path: Signatures(text_of(path)))
+        self._signatures = cache(lambda path: Signatures(self._strings.text(path) or text_of(path)))
         self._program, self.match = cache(self._add_program), cache(self._match)
 
     def _find(self, source: SourceFile | SourceString | None, host: str) -> str | None:
         """A host's working folder is unknown, so the end of a path must do."""
         if not isinstance(source, SourceFile):
-            return source.path if source and source.path in self.files else None
+            return self._strings.at(source) if source else None
         parts = escape(source.name.replace("\\", "/")).replace(HOLE, "*").split("/")
         if os.path.normpath(beside := Path(host).parent / source.name) in self.files:
             return os.path.normpath(beside)
@@ -68,7 +71,7 @@ class Matcher:
         flags = [f"-cl-std={options.std}"] * bool(options.std)
         flags += [f"-D{name}={value}" for name, value in defines]
         flags += [f"-U{name}" for name in options.undefine]
-        key: str | None = " ".join(flags)
+        key: str | None = " ".join([*flags, *self._strings.marks(files)])
         for position, file in enumerate(files):
             prelude = () if has_strings else tuple(files[:position])
             build = Build(
@@ -93,9 +96,10 @@ class Matcher:
         is_named = any(handle.name in self._signatures(file).words for file in files)
         if files and (is_named or all(self._find(each, host) for each in handle.program.sources)):
             return files, key, is_whole
-        defining = (file for file in self.files if handle.name in self._signatures(file).is_plain)
+        unclaimed = [*self.files, *self._strings.unbuilt]
+        defining = (file for file in unclaimed if handle.name in self._signatures(file).is_plain)
         files = nearest(host, defining)
-        if len(files) != 1:
+        if len(files) != 1 or files[0] not in self.files:
             return files, None, False
         guessed = Program((SourceFile(files[0]),), handle.program.options)
         return files, self._program(guessed, host)[1], False
@@ -104,9 +108,9 @@ class Matcher:
         files, key, is_exact = self._files_of(handle)
         signatures = [*map(self._signatures, files)]
         return Match(
-            tuple(project_path(Path(file), self.root) for file in files) or None,
+            tuple(project_path(Path(holder_of(file)), self.root) for file in files) or None,
             key,
-            is_exact,
+            is_exact and not any(map(self._strings.has_holes, files)),
             bool(files and handle.name) and is_fixed(handle.name or "", signatures),
         )
 

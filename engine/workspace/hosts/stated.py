@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from kernvet.engine.ir.build import Build
+from kernvet.engine.workspace.embedded import string_name
 
 
 class Stated(Struct):
@@ -17,10 +18,11 @@ class Stated(Struct):
 
     def completed(self, path: Path, builds: Sequence[Build]) -> list[Build]:
         """`builds` have what the user states, which wins."""
-        from_hosts = self.builds.get(str(path))
-        if not from_hosts:
-            return list(builds)
-        return [_completed(build, each, from_hosts) for build in builds for each in from_hosts]
+        completed = []
+        for build in builds:
+            from_hosts = self.builds.get(string_name(path, build.string), ())
+            completed += [_completed(build, each, from_hosts) for each in from_hosts] or [build]
+        return completed
 
 
 def _completed(own: Build, host: Build, all_hosts: Sequence[Build]) -> Build:
