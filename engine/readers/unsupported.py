@@ -6,8 +6,6 @@ from typing import Final
 FORMAT: Final = "unsupported"
 
 _EXTENSIONS = {
-    "CUDA": ".cu .cuh",
-    "HIP": ".hip",
     "C++ for OpenCL": ".clcpp",
     "GLSL": ".glsl .comp .vert .frag .geom .tesc .tese .mesh .task"
     " .rgen .rint .rahit .rchit .rmiss .rcall",

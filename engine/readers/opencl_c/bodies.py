@@ -4,8 +4,8 @@ import sys
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
-from typing import Final
+from functools import cached_property, reduce
+from typing import ClassVar, Final
 
 from kernvet.engine.ir.body import Body
 from kernvet.engine.ir.program import Function, Op
@@ -24,6 +24,8 @@ _FRAMES_PER_NODE: Final = 6
 
 
 class ClangBodies:
+    _LANGUAGE: ClassVar[type[Statements]] = Statements
+
     def __init__(
         self,
         translation: Translation,
@@ -73,18 +75,18 @@ class ClangBodies:
             self._check_open()
             definition = self._symbols.definitions[function]
             emitter, tree = Emitter(function, self._translation), tree_of(definition)
-            lowering = Statements(emitter, self._dialect(emitter), self._types, self._symbols)
+            lowering = self._LANGUAGE(emitter, self._dialect(emitter), self._types, self._symbols)
             with _deeper_stack(_FRAMES_PER_NODE * tree.size):
-                lowering.function(tree, self._damage(definition))
+                lowering.function(tree, self._damage(function))
             self._types.finish()
             self._lowered[function] = emitter
         return self._lowered[function]
 
-    def _damage(self, definition: Cursor) -> list[Location]:
+    def _damage(self, function: Function) -> list[Location]:
         """Where clang may have dropped some of a function."""
         if not self._translation.errors:
             return []
-        extent = clang.extent(definition)
+        extent = clang.extent(self._symbols.definitions[function])
         start, end = clang.start(extent), clang.end(extent)
         inside = [
             error.location
@@ -103,7 +105,8 @@ class ClangBodies:
         errors = self._translation.errors
         rejected = (c for c in self._top_level if c.kind != Node.FUNCTION and clang.is_invalid(c))
         places = [*map(clang.location, rejected), *(e.location for e in errors[MOST_ERRORS - 1 :])]
-        return next((place for place in places if place.encoding), None)
+        known = [place for place in places if place.encoding]
+        return reduce(lambda a, b: b if clang.is_before(b, a) else a, known) if known else None
 
 
 @contextmanager

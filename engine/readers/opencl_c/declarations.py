@@ -31,7 +31,7 @@ class Declarations:
     def function(self, cursor: Cursor) -> Function:
         first = clang.first_declaration(cursor)
         if first.declaration not in self._functions:
-            self._functions[first.declaration] = self._read_function(first, _defining(cursor))
+            self._functions[first.declaration] = self._read_function(first, defining(cursor))
         return self._functions[first.declaration]
 
     def _read_function(self, first: Cursor, cursor: Cursor) -> Function:
@@ -68,7 +68,7 @@ class Declarations:
     def global_variable(self, cursor: Cursor) -> Variable:
         key = clang.first_declaration(cursor).declaration
         if key not in self.variables:
-            self.variables[key] = self.variable(_defining(cursor), None)
+            self.variables[key] = self.variable(defining(cursor), None)
         return self.variables.setdefault(cursor.declaration, self.variables[key])
 
     def variable(self, cursor: Cursor, function: Function | None) -> Variable:
@@ -84,6 +84,6 @@ class Declarations:
         return variable
 
 
-def _defining(cursor: Cursor) -> Cursor:
+def defining(cursor: Cursor) -> Cursor:
     definition: Cursor = clang.definition(cursor)
     return definition if definition.kind == cursor.kind else cursor

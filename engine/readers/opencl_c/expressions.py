@@ -3,7 +3,7 @@ their conversions spelt out."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, Final
+from typing import Any, ClassVar, Final, TypeVar
 
 from kernvet.engine.ir.body import Instruction, Opcode, Step
 from kernvet.engine.ir.program import Op
@@ -19,7 +19,7 @@ from kernvet.engine.readers.opencl_c.arithmetic import (
 )
 from kernvet.engine.readers.opencl_c.emitter import Emitter, is_constant
 from kernvet.engine.readers.opencl_c.initializers import Initializers, Item
-from kernvet.engine.readers.opencl_c.libclang import Cursor, Kind, Node
+from kernvet.engine.readers.opencl_c.libclang import Cursor, Node
 from kernvet.engine.readers.opencl_c.memory import (
     Lvalue,
     Memory,
@@ -32,6 +32,9 @@ from kernvet.engine.readers.opencl_c.syntax import Syntax, Unexposed, accessor, 
 from kernvet.engine.readers.opencl_c.types import Types, pointer_to
 
 Operand = Instruction | Lvalue
+Arm = TypeVar("Arm")
+
+_HIDES_CODE: Final = frozenset({Node.BLOCK_LITERAL, Node.GENERIC, Node.LAMBDA})
 
 
 class Expressions(ABC):
@@ -53,10 +56,9 @@ class Expressions(ABC):
     def evaluate(self, node: Syntax) -> Operand:
         if node.kind == Node.REFERENCE:
             return self._reference(node)
-        written = clang.type_of(node.cursor)
         # libclang gives what comes from a parameter `a[]` the type of an array.
-        type_ = UNKNOWN_TYPE if written.kind == Kind.OVERLOADED else self.types.passed(written)
-        lower = None if type_ is UNKNOWN_TYPE else _LOWERINGS.get(node.kind)
+        type_ = self.types.passed(clang.type_of(node.cursor))
+        lower = None if type_ is UNKNOWN_TYPE else self.EXPRESSIONS.get(node.kind)
         return lower(self, node, type_) if lower else self._other(node, type_)
 
     def value(self, node: Syntax) -> Instruction:
@@ -83,11 +85,11 @@ class Expressions(ABC):
         if node.kind in _HIDES_CODE or any(c.kind in Node.STATEMENTS for c in node.children):
             return self.emit.unknown(op, self.addresses(), type_)
         operands = [self.evaluate(child) for child in node.children if child.is_expression]
-        return self.emit.unknown(op, [_handle(operand) for operand in operands], type_)
+        return self.emit.unknown(op, [handle_of(operand) for operand in operands], type_)
 
     def addresses(self) -> list[Instruction]:
         """Of every variable so far. A parameter that is not in memory gives its value."""
-        return [_handle(operand) for operand in self.named.values()]
+        return [handle_of(operand) for operand in self.named.values()]
 
     # Names and literals
 
@@ -105,11 +107,15 @@ class Expressions(ABC):
     def variable(self, declaration: Cursor) -> Lvalue:
         variable = self.symbols.variables[declaration.declaration]
         address = self.named[declaration.declaration] = address_of(variable)
-        pointer = variable.pointer
-        is_fixed = pointer.qualifiers == ("const",) or pointer.space == "constant"
-        if is_fixed and variable.type.bits and (number := clang.number(declaration)) is not None:
+        is_fixed = variable.type.bits and self._is_fixed(variable.pointer)
+        if is_fixed and (number := clang.number(declaration)) is not None:
             self._constants[address.pointer] = literal(number, variable.type)
         return address
+
+    def _is_fixed(self, address: Type) -> bool:
+        """Whether a variable keeps the value of its initializer."""
+        is_read_only = "const" in address.qualifiers or address.space == "constant"
+        return is_read_only and "volatile" not in address.qualifiers
 
     def _other(self, node: Syntax, type_: Type) -> Instruction:
         """A literal, an enumerator, `sizeof` and the like; or else what is not understood."""
@@ -188,7 +194,7 @@ class Expressions(ABC):
         if index.type.kind == "pointer":
             base, index = index, base
         element = self.arithmetic.offset(base, index, _extent(base))
-        return self._designate(op, (base, index), _target(element))
+        return self._designate(op, (base, index), target_of(element))
 
     def _member(self, node: Syntax, type_: Type) -> Operand:
         field = clang.referenced(node.cursor)
@@ -218,7 +224,9 @@ class Expressions(ABC):
         """What stands before `.`, or is pointed to by what stands before `->`."""
         base = self.evaluate(node.children[0])
         return (
-            _target(base) if isinstance(base, Instruction) and base.type.kind == "pointer" else base
+            target_of(base)
+            if isinstance(base, Instruction) and base.type.kind == "pointer"
+            else base
         )
 
     def _designate(self, op: Op, operands: Sequence[Instruction], part: Lvalue) -> Lvalue:
@@ -247,7 +255,7 @@ class Expressions(ABC):
             return self.emit.result(op, (address,), self.emit.add(Opcode.CAST, (address,), type_))
         operand = self.value(child)
         if operator == "*":
-            return self._designate(op, (operand,), _target(operand))
+            return self._designate(op, (operand,), target_of(operand))
         return self.emit.computed(op, (operand,), self.arithmetic.unary(operator, operand, type_))
 
     def _increment(self, op: Op, child: Syntax, operator: str, is_postfix: bool) -> Instruction:
@@ -277,9 +285,11 @@ class Expressions(ABC):
         op = self.emit.begin("cl.binary", node.cursor, {"operator": operator})
         first, second = node.children
         target = self.lvalue(first)
-        # The read comes first in the source, but clang does it last.
-        read, self.emit.op = self.emit.begin("cl.value", first.cursor), op
-        right, self.emit.op = self.value(second), read
+        # Ops are in source order, so the read is begun now, though clang does it last.
+        read = self.emit.begin("cl.value", first.cursor)
+        self.emit.op = op
+        right = self.value(second)
+        self.emit.op = read
         old = self._load(read, target)
         new = self.arithmetic.updated(operator[:-1], old, right)
         self.memory.store(target, new)
@@ -306,25 +316,35 @@ class Expressions(ABC):
         op = emit.begin("cl.select", node.cursor)
         first = self.value(node.children[0])
         arms = (None, node.children[-1]) if is_short else node.children[1:]
-        if first.type.kind == "vector":
-            values = [self._convert(self.value(arm) if arm else first, type_) for arm in arms]
-            return emit.computed(op, (first, *values), self.arithmetic.select(first, *values))
-        test = self.arithmetic.condition(first)
+
+        def value_of(arm: Syntax | None) -> Instruction:
+            return self._convert(self.value(arm) if arm else first, type_)
+
+        if first.type.kind != "vector":
+            return self._either(op, first, arms, value_of)
+        values = [value_of(arm) for arm in arms]
+        return emit.computed(op, (first, *values), self.arithmetic.select(first, *values))
+
+    def _either(
+        self, op: Op, first: Instruction, arms: Sequence[Arm], lower: Callable[[Arm], Instruction]
+    ) -> Instruction:
+        emit, test = self.emit, self.arithmetic.condition(first)
         blocks, end = (emit.new_block(), emit.new_block()), emit.new_block()
         emit.end_block(Opcode.BRANCH, (test,), blocks)
         values, sources = [], []
         for arm, block in zip(arms, blocks, strict=True):
             emit.block = block
-            values.append(self._convert(self.value(arm) if arm else first, type_))
+            values.append(lower(arm))
             sources.append(emit.block)
             emit.jump(end)
         emit.block = end
-        return emit.computed(op, (test, *values), emit.add(Opcode.PHI, values, type_, sources))
+        chosen = emit.add(Opcode.PHI, values, values[0].type, sources)
+        return emit.computed(op, (test, *values), chosen)
 
     # Calls, and what the compiler chooses
 
     def _call(self, node: Syntax, type_: Type) -> Instruction:
-        name, function, _ = self.symbols.callees[node.cursor.statement]
+        name, function, *_ = self.symbols.callees[node.cursor.statement]
         op = self.emit.begin("cl.call", node.cursor, {"callee": name} if name else {})
         if name is None:
             self.evaluate(node.children[0])
@@ -351,12 +371,33 @@ class Expressions(ABC):
         fitting = [arm for arm in node.children[1:] if clang.type_of(arm.cursor).key == key]
         return self.evaluate(fitting[0]) if len(fitting) == 1 else self._other(node, type_)
 
+    EXPRESSIONS: ClassVar[dict[int, Callable[[Any, Syntax, Type], Operand]]] = {
+        Node.STRING: _string,
+        Node.INITIALIZERS: _list,
+        Node.COMPOUND_LITERAL: _compound_literal,
+        Unexposed.IMPLICIT: _implicit,
+        Node.CAST: _cast,
+        Unexposed.AS_TYPE: _cast,
+        Node.SUBSCRIPT: _subscript,
+        Node.MEMBER: _member,
+        Unexposed.SWIZZLE: _swizzle,
+        Node.UNARY: _unary,
+        Node.BINARY: _binary,
+        Node.COMPOUND_ASSIGNMENT: _compound_assignment,
+        Node.CONDITIONAL: _conditional,
+        Unexposed.SHORT_CONDITIONAL: _conditional,
+        Node.CALL: _call,
+        Node.STATEMENT_EXPRESSION: _statements,
+        Unexposed.CHOICE: _choice,
+        Node.GENERIC: _generic,
+    }
 
-def _handle(operand: Operand) -> Instruction:
+
+def handle_of(operand: Operand) -> Instruction:
     return operand.pointer if isinstance(operand, Lvalue) else operand
 
 
-def _target(pointer: Instruction) -> Lvalue:
+def target_of(pointer: Instruction) -> Lvalue:
     return Lvalue(pointer, pointer.type.element or UNKNOWN_TYPE)
 
 
@@ -364,7 +405,7 @@ def _extent(pointer: Instruction) -> int | None:
     """The length of the array that has just decayed to this pointer, if one has."""
     if pointer.opcode is not Opcode.CAST or not pointer.op or pointer.op.name != "cl.value":
         return None
-    array = _target(pointer.args[0]).type
+    array = target_of(pointer.args[0]).type
     has_decayed = array.kind == "array" and array.element is pointer.type.element
     # GNU C writes a flexible array member with the length 0.
     return array.count if has_decayed and array.count not in (0, UNKNOWN) else None
@@ -377,26 +418,3 @@ def _mark_promotions(args: Sequence[Instruction]) -> None:
         is_implicit = op and op.name == "cl.value" and arg.type.spelling == "double"
         if op and is_implicit and op.operand_types[0].kind == "float" and arg.opcode is Opcode.PURE:
             op.attrs = {**op.attrs, "promoted": True}
-
-
-_HIDES_CODE: Final = frozenset({Node.BLOCK_LITERAL, Node.GENERIC})
-_LOWERINGS: Final[dict[int, Callable[[Any, Syntax, Type], Operand]]] = {
-    Node.STRING: Expressions._string,
-    Node.INITIALIZERS: Expressions._list,
-    Node.COMPOUND_LITERAL: Expressions._compound_literal,
-    Unexposed.IMPLICIT: Expressions._implicit,
-    Node.CAST: Expressions._cast,
-    Unexposed.AS_TYPE: Expressions._cast,
-    Node.SUBSCRIPT: Expressions._subscript,
-    Node.MEMBER: Expressions._member,
-    Unexposed.SWIZZLE: Expressions._swizzle,
-    Node.UNARY: Expressions._unary,
-    Node.BINARY: Expressions._binary,
-    Node.COMPOUND_ASSIGNMENT: Expressions._compound_assignment,
-    Node.CONDITIONAL: Expressions._conditional,
-    Unexposed.SHORT_CONDITIONAL: Expressions._conditional,
-    Node.CALL: Expressions._call,
-    Node.STATEMENT_EXPRESSION: Expressions._statements,
-    Unexposed.CHOICE: Expressions._choice,
-    Node.GENERIC: Expressions._generic,
-}

@@ -6,7 +6,17 @@ the functions are bound here directly. Handles are valid only while their transl
 
 import ctypes
 from collections.abc import Callable, Container, Iterator
-from ctypes import CFUNCTYPE, POINTER, Structure, byref, c_char_p, c_int, c_uint, c_void_p
+from ctypes import (
+    CFUNCTYPE,
+    POINTER,
+    Structure,
+    addressof,
+    byref,
+    c_char_p,
+    c_int,
+    c_uint,
+    c_void_p,
+)
 from ctypes import c_longlong as c_int64
 from functools import cache
 from importlib.resources import files
@@ -55,19 +65,33 @@ class _String(Structure):
     _fields_ = (("data", c_void_p), ("flags", c_uint))
 
 
+class _Position(Structure):
+    _fields_ = (("file", c_void_p), ("line", c_uint), ("column", c_uint))
+
+
+_LINE, _COLUMN = _Position.line.offset, _Position.column.offset
+
+
 class Node:
     """Values of `CXCursorKind`."""
 
     STRUCT, UNION, ENUM, ENUMERATOR, FUNCTION, VARIABLE, PARAMETER = 2, 3, 5, 7, 8, 9, 10
-    TYPEDEF, MEMBER_NAME = 20, 47
+    FIELD, TYPEDEF, MEMBER_NAME = 6, 20, 47
+    OTHER_DECLARATION, CLASS, METHOD, NAMESPACE, LINKAGE, CONSTRUCTOR = 1, 4, 21, 22, 23, 24
+    DESTRUCTOR, CONVERSION, FUNCTION_TEMPLATE = 25, 26, 30
+    CLASS_TEMPLATES = (31, 32)
+    FUNCTIONS = frozenset({FUNCTION, METHOD, CONSTRUCTOR, DESTRUCTOR, CONVERSION})
     UNEXPOSED, REFERENCE, MEMBER, CALL, BLOCK_LITERAL = 100, 101, 102, 103, 105
     INTEGER, FLOAT, STRING, CHARACTER, PARENTHESES, UNARY = 106, 107, 109, 110, 111, 112
     SUBSCRIPT, BINARY, COMPOUND_ASSIGNMENT, CONDITIONAL, CAST = 113, 114, 115, 116, 117
     COMPOUND_LITERAL, INITIALIZERS, STATEMENT_EXPRESSION, GENERIC = 118, 119, 121, 122
-    BOOLEAN, SIZEOF = 130, 136
+    STATIC_CAST, REINTERPRET_CAST, CONST_CAST, FUNCTIONAL_CAST = 124, 126, 127, 128
+    GNU_NULL, BOOLEAN, NULLPTR, THIS, NEW, SIZEOF, LAMBDA = 123, 130, 131, 132, 134, 136, 144
+    BIT_CAST = 280
     ATTRIBUTED, LABEL, BLOCK, CASE, DEFAULT, IF, SWITCH, WHILE, DO, FOR, GOTO = range(200, 211)
     CONTINUE, BREAK, RETURN, ASM, EMPTY, DECLARATIONS = 212, 213, 214, 215, 230, 231
-    EXPRESSIONS, STATEMENTS = range(100, 200), range(200, 350)
+    EXPRESSIONS, STATEMENTS = range(100, 200), range(200, 280)
+    OTHER_ATTRIBUTE, CONSTANT, DEVICE, GLOBAL, HOST, SHARED = 400, 412, 413, 414, 415, 416
 
 
 class Kind:
@@ -81,7 +105,8 @@ class Kind:
     ARRAYS = (112, 114, 115)
     VECTORS = (113, 176)
     IMAGES = range(121, 157)
-    OVERLOADED, DEPENDENT = 25, 26
+    UNEXPOSED, NULLPTR, OVERLOADED, DEPENDENT = 1, 24, 25, 26
+    REFERENCES = (103, 104)
 
 
 def _bind(name: str, result: Any, *params: Any) -> Callable[..., Any]:
@@ -111,6 +136,8 @@ _Visitor = CFUNCTYPE(c_int, Cursor)
 _InclusionVisitor = CFUNCTYPE(None, c_void_p, POINTER(Location), c_uint)
 _ParentVisitor = CFUNCTYPE(c_int, Cursor, Cursor)
 _NEXT, _INTO = 1, 2
+_UNEVALUATED = frozenset({Node.SIZEOF, Node.LAMBDA})
+"""What is within these does not run where they stand."""
 
 create_index = _bind("createIndex", c_void_p, c_int, c_int)
 parse = _bind(
@@ -118,6 +145,7 @@ parse = _bind(
     *(c_void_p, c_void_p, c_char_p, POINTER(c_char_p), c_int, POINTER(UnsavedFile), c_uint, c_uint),
 )
 dispose_unit = _bind("disposeTranslationUnit", None, c_void_p)
+save_unit = _bind("saveTranslationUnit", c_int, c_void_p, c_char_p, c_uint)
 root = _bind("getTranslationUnitCursor", Cursor, c_void_p)
 
 diagnostics = _bind("getDiagnosticSetFromTU", c_void_p, c_void_p)
@@ -138,6 +166,8 @@ is_in_system_header = _bind("Location_isInSystemHeader", c_int, Location)
 file_name = _bind_text("getFileName", c_void_p, errors="surrogateescape")
 
 name = _bind_text("getCursorSpelling", Cursor)
+display_name = _bind_text("getCursorDisplayName", Cursor)
+scope_of = _bind("getCursorSemanticParent", Cursor, Cursor)
 type_of = _bind("getCursorType", ClangType, Cursor)
 referenced = _bind("getCursorReferenced", Cursor, Cursor)
 first_declaration = _bind("getCanonicalCursor", Cursor, Cursor)
@@ -147,12 +177,18 @@ is_invalid = _bind("isInvalidDeclaration", c_uint, Cursor)
 is_inline = _bind("Cursor_isFunctionInlined", c_uint, Cursor)
 linkage = _bind("getCursorLinkage", c_int, Cursor)
 field_offset = _bind("Cursor_getOffsetOfField", c_int64, Cursor)
+base_offset = _bind("getOffsetOfBase", c_int64, Cursor, Cursor)
 aliased_type = _bind("getTypedefDeclUnderlyingType", ClangType, Cursor)
 enum_type = _bind("getEnumDeclIntegerType", ClangType, Cursor)
 enum_value = _bind("getEnumConstantDeclValue", c_int64, Cursor)
 initializer = _bind("Cursor_getVarDeclInitializer", Cursor, Cursor)
 is_static = _bind("Cursor_hasVarDeclGlobalStorage", c_int, Cursor)
+is_external = _bind("Cursor_hasVarDeclExternalStorage", c_int, Cursor)
 is_bit_field = _bind("Cursor_isBitField", c_uint, Cursor)
+is_static_method = _bind("CXXMethod_isStatic", c_uint, Cursor)
+is_const_method = _bind("CXXMethod_isConst", c_uint, Cursor)
+is_virtual = _bind("CXXMethod_isVirtual", c_uint, Cursor)
+is_defaulted = _bind("CXXMethod_isDefaulted", c_uint, Cursor)
 unary_operator = _bind("getCursorUnaryOperatorKind", c_int, Cursor)
 binary_operator = _bind("getCursorBinaryOperatorKind", c_int, Cursor)
 unary_spelling = cache(_bind_text("getUnaryOperatorKindSpelling", c_int))
@@ -176,13 +212,13 @@ is_restrict = _bind("isRestrictQualifiedType", c_uint, ClangType)
 is_variadic = _bind("isFunctionTypeVariadic", c_uint, ClangType)
 result_type = _bind("getResultType", ClangType, ClangType)
 
-_argument_count = _bind("Cursor_getNumArguments", c_int, Cursor)
+argument_count = _bind("Cursor_getNumArguments", c_int, Cursor)
 _argument = _bind("Cursor_getArgument", Cursor, Cursor, c_uint)
 _visit_children = _bind("visitChildren", c_uint, Cursor, _Visitor, c_void_p)
 _visit_with_parents = _bind("visitChildren", c_uint, Cursor, _ParentVisitor, c_void_p)
-_visit_fields = _bind("Type_visitFields", c_uint, ClangType, _Visitor, c_void_p)
 _visit_inclusions = _bind("getInclusions", None, c_void_p, _InclusionVisitor, c_void_p)
 _file_location = _bind("getFileLocation", None, Location, *[c_void_p] * 4)
+_expansion_location = _bind("getExpansionLocation", None, Location, *[c_void_p] * 4)
 _spelling_location = _bind("getSpellingLocation", None, Location, *[c_void_p] * 4)
 _file_contents = _bind("getFileContents", c_void_p, c_void_p, c_void_p, c_void_p)
 _evaluate = _bind("Cursor_Evaluate", c_void_p, Cursor)
@@ -201,7 +237,7 @@ _TERSE_OUTPUT = 17
 
 def arguments(cursor: Cursor) -> list[Cursor]:
     """A function's parameters, or a call's arguments."""
-    return [_argument(cursor, index) for index in range(_argument_count(cursor))]
+    return [_argument(cursor, index) for index in range(argument_count(cursor))]
 
 
 def children(parent: Cursor) -> list[Cursor]:
@@ -210,10 +246,20 @@ def children(parent: Cursor) -> list[Cursor]:
     return found
 
 
-def fields(record: ClangType) -> list[Cursor]:
-    found: list[Cursor] = []
-    _visit_fields(record, _Visitor(_collector(found)), None)
-    return found
+def _bind_parts(name: str) -> Callable[[ClangType], list[Cursor]]:
+    visit = _bind(name, c_uint, ClangType, _Visitor, c_void_p)
+
+    def parts(record: ClangType) -> list[Cursor]:
+        found: list[Cursor] = []
+        visit(record, _Visitor(_collector(found)), None)
+        return found
+
+    return parts
+
+
+fields = _bind_parts("Type_visitFields")
+bases = _bind_parts("visitCXXBaseClasses")
+methods = _bind_parts("visitCXXMethods")
 
 
 def _collector(found: list[Cursor]) -> Callable[[Cursor], int]:
@@ -225,28 +271,28 @@ def _collector(found: list[Cursor]) -> Callable[[Cursor], int]:
 
 
 def evaluated_nodes(parent: Cursor, kinds: Container[int]) -> list[Cursor]:
-    """Those of some kinds, at any depth and in source order, but not the operands of `sizeof`."""
+    """Those of some kinds, at any depth and in source order."""
     found: list[Cursor] = []
-    append, sizeof = found.append, Node.SIZEOF
+    append = found.append
 
     def collect(cursor: Cursor) -> int:
         kind = cursor.kind
         if kind in kinds:
             append(cursor)
-        return _NEXT if kind == sizeof else _INTO
+        return _NEXT if kind in _UNEVALUATED else _INTO
 
     _walk(parent, collect)
     return found
 
 
 def descendants(root: Cursor) -> list[tuple[Cursor, Cursor]]:
-    """Each with its parent, in source order, but not the operands of `sizeof`."""
+    """Those that are evaluated, each with its parent, in source order."""
     found: list[tuple[Cursor, Cursor]] = []
-    append, sizeof = found.append, Node.SIZEOF
+    append = found.append
 
     def collect(cursor: Cursor, parent: Cursor) -> int:
         append((cursor, parent))
-        return _NEXT if cursor.kind == sizeof else _INTO
+        return _NEXT if cursor.kind in _UNEVALUATED else _INTO
 
     if _visit_with_parents(root, _ParentVisitor(collect), None):
         raise KeyboardInterrupt
@@ -261,9 +307,17 @@ def _walk(parent: Cursor, visit: Callable[[Cursor], int]) -> None:
 
 def position(where: Location) -> tuple[int | None, int, int]:
     """The file, line and column. In a macro, those of the argument or else of the macro's use."""
-    file, line, column = c_void_p(), c_uint(), c_uint()
-    _file_location(where, byref(file), byref(line), byref(column), None)
-    return file.value, line.value, column.value
+    found = _Position()
+    start = addressof(found)
+    _file_location(where, start, start + _LINE, start + _COLUMN, None)
+    return found.file, found.line, found.column
+
+
+def expansion(where: Location) -> tuple[int | None, int]:
+    """The file and offset. In a macro, those of the outermost macro's use."""
+    file, offset = c_void_p(), c_uint()
+    _expansion_location(where, byref(file), None, None, byref(offset))
+    return file.value, offset.value
 
 
 def offsets(where: Location) -> Iterator[tuple[int, int]]:

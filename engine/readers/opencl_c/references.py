@@ -18,6 +18,7 @@ class Callee(NamedTuple):
     """`None` for a built-in too."""
     params: tuple[Type, ...] | None = None
     """`None` if each call has argument types of its own."""
+    cursor: Cursor | None = None
 
 
 class Symbols(NamedTuple):
@@ -62,7 +63,7 @@ class References:
         if target.declaration not in self._by_declaration:
             self._by_declaration[target.declaration] = self._callee(target)
         callee = self._by_call[node.statement] = self._by_declaration[target.declaration]
-        name, declaration, args = callee
+        name, declaration, args, _ = callee
         if args is None:
             args = tuple(self._types.of(clang.type_of(arg)) for arg in clang.arguments(node))
         result = self._types.of(clang.type_of(node))

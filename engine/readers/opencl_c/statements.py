@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Final
+from typing import Any, ClassVar, Final
 
 from kernvet.engine.ir.body import BasicBlock, Instruction, Opcode
 from kernvet.engine.ir.program import Op
@@ -12,7 +12,7 @@ from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.arithmetic import Arithmetic, wrapped
 from kernvet.engine.readers.opencl_c.emitter import NOTHING, Emitter
 from kernvet.engine.readers.opencl_c.expressions import Expressions
-from kernvet.engine.readers.opencl_c.libclang import Location, Node
+from kernvet.engine.readers.opencl_c.libclang import Cursor, Location, Node
 from kernvet.engine.readers.opencl_c.references import Symbols
 from kernvet.engine.readers.opencl_c.syntax import Syntax, Tree, loop_parts
 from kernvet.engine.readers.opencl_c.types import Types
@@ -38,26 +38,33 @@ class Statements(Expressions):
         self._switches: list[_Switch] = []
         self._labels: dict[int, BasicBlock] = {}
         self._errors: deque[Location] = deque()
+        self._cursor = Cursor()
 
     def function(self, tree: Tree, errors: Sequence[Location]) -> None:
         """`errors` has, in source order, the places where clang may have dropped code."""
         emit, root = self.emit, tree.root
-        for param, cursor in zip(emit.body.params, clang.arguments(root.cursor), strict=True):
+        self._cursor = root.cursor
+        written = clang.arguments(root.cursor)
+        # In C++, `this` comes before them.
+        for param, cursor in zip(reversed(emit.body.params), reversed(written), strict=False):
             is_in_memory = errors or cursor.declaration in tree.addressed
             self.named[cursor.declaration] = self.memory.spill(param) if is_in_memory else param
         if errors:
             self._errors.extend(errors)
             # Dropped code may hold a label, so what follows a jump is not enough to stand for it.
             self._dropped(errors[0])
-        for child in root.children:
-            if child.kind == Node.BLOCK:
-                self.block(child)
+        self._definition(root)
         results = [Instruction(Opcode.UNDEFINED, (), t, None) for t in emit.function.results]
         emit.end_block(Opcode.RETURN, results)
         for label in self._labels.values():
             if not label.instructions:
                 emit.block = label
                 emit.end_block(Opcode.UNREACHABLE)
+
+    def _definition(self, function: Syntax) -> None:
+        for child in function.children:
+            if child.kind == Node.BLOCK:
+                self.block(child)
 
     def block(self, node: Syntax) -> Instruction:
         value = NOTHING
@@ -83,7 +90,7 @@ class Statements(Expressions):
         if node.is_expression:
             operand = self.evaluate(node)
             return operand if isinstance(operand, Instruction) else NOTHING
-        if lower := _LOWERINGS.get(node.kind):
+        if lower := self.STATEMENTS.get(node.kind):
             return lower(self, node) or NOTHING
         return self.unknown(node, UNKNOWN_TYPE, "cl.asm" if node.kind == Node.ASM else "cl.unknown")
 
@@ -104,12 +111,17 @@ class Statements(Expressions):
         op.place = self.symbols.variables[cursor.declaration].place
         # What lasts as long as the program has its value before the function runs.
         if clang.initializer(cursor).statement and not clang.is_static(cursor) and node.children:
-            value = self.arithmetic.convert(self.value(node.children[-1]), variable.type)
+            value = self._initial(node.children[-1], cursor)
+            value = self.arithmetic.convert(value, variable.type)
             self.memory.store(variable, value)
             emit.finish(op, (variable.pointer, value))
         else:
             emit.add(Opcode.UNDEFINED, (), variable.type)
             emit.finish(op, (variable.pointer,))
+
+    def _initial(self, node: Syntax, declaration: Cursor) -> Instruction:
+        """What a variable, or a function's result, gets from an expression."""
+        return self.value(node)
 
     # Choices and loops
 
@@ -123,9 +135,10 @@ class Statements(Expressions):
         return test
 
     def _if(self, node: Syntax) -> None:
+        self._choose(self.emit.begin("cl.if", node.cursor), *node.children)
+
+    def _choose(self, op: Op, condition: Syntax, *arms: Syntax) -> None:
         emit = self.emit
-        op = emit.begin("cl.if", node.cursor)
-        condition, *arms = node.children
         blocks = [emit.new_block() for _ in range(len(arms) + 1)]
         test = self._branch(condition, blocks[0], blocks[1])
         for arm, block in zip(arms, blocks, strict=False):
@@ -239,7 +252,7 @@ class Statements(Expressions):
 
     def _return(self, node: Syntax) -> None:
         op = self.emit.begin("cl.return", node.cursor)
-        values = [self.value(child) for child in node.children]
+        values = [self._initial(child, self._cursor) for child in node.children]
         results = values if self.emit.function.results else []
         self.emit.end_block(Opcode.RETURN, results)
         self._leave(op, results)
@@ -249,22 +262,21 @@ class Statements(Expressions):
         self.emit.block = self.emit.new_block()
         self.emit.finish(op, operands)
 
-
-_LOWERINGS: Final[dict[int, Callable[[Any, Syntax], Instruction | None]]] = {
-    Node.BLOCK: Statements.block,
-    Node.EMPTY: Statements._sequence,
-    Node.ATTRIBUTED: Statements._sequence,
-    Node.DECLARATIONS: Statements._declarations,
-    Node.IF: Statements._if,
-    Node.WHILE: Statements._for,
-    Node.FOR: Statements._for,
-    Node.DO: Statements._do,
-    Node.SWITCH: Statements._switch,
-    Node.CASE: Statements._case,
-    Node.DEFAULT: Statements._case,
-    Node.LABEL: Statements._label,
-    Node.GOTO: Statements._goto,
-    Node.BREAK: Statements._break,
-    Node.CONTINUE: Statements._continue,
-    Node.RETURN: Statements._return,
-}
+    STATEMENTS: ClassVar[dict[int, Callable[[Any, Syntax], Instruction | None]]] = {
+        Node.BLOCK: block,
+        Node.EMPTY: _sequence,
+        Node.ATTRIBUTED: _sequence,
+        Node.DECLARATIONS: _declarations,
+        Node.IF: _if,
+        Node.WHILE: _for,
+        Node.FOR: _for,
+        Node.DO: _do,
+        Node.SWITCH: _switch,
+        Node.CASE: _case,
+        Node.DEFAULT: _case,
+        Node.LABEL: _label,
+        Node.GOTO: _goto,
+        Node.BREAK: _break,
+        Node.CONTINUE: _continue,
+        Node.RETURN: _return,
+    }

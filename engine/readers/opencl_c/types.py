@@ -47,9 +47,12 @@ def space_of(type_: ClangType) -> str | None:
     return space if f"__{space}" in clang.spelling(resolved) else None
 
 
-def pointer_to(target: Type, space: str | None, qualifiers: tuple[str, ...]) -> Type:
+def pointer_to(
+    target: Type, space: str | None, qualifiers: tuple[str, ...], is_spelt: bool = True
+) -> Type:
+    """`is_spelt` tells whether the language writes a pointer's space."""
     qualifiers = tuple(name for name in qualifiers if name != "restrict")
-    words = [*([space] if space else []), *qualifiers]
+    words = [*([space] if space and is_spelt else []), *qualifiers]
     words.insert(0 if target.kind == "pointer" else len(words), target.spelling)
     return Type(
         "pointer",
@@ -76,6 +79,7 @@ class Types:
         self._has_errors = has_errors
         self._known: dict[int, Type] = {}
         self._places: dict[int, Type] = {}
+        self._decayed: dict[int, Type] = {}
         self._unfinished: list[tuple[Type, ClangType]] = []
         self.is_cut_short = False
 
@@ -114,14 +118,19 @@ class Types:
         held = self.of(type_)
         if held.kind != "array" or not held.element:
             return held
-        return pointer_to(held.element, space_of(type_), qualifiers_of(type_))
+        if type_.key not in self._decayed:
+            self._decayed[type_.key] = self._pointer(held.element, type_)
+        return self._decayed[type_.key]
+
+    def _pointer(self, target: Type, written: ClangType) -> Type:
+        return pointer_to(target, space_of(written), qualifiers_of(written))
 
     def finish(self) -> None:
         while self._unfinished:
             self._complete(*self._unfinished.pop(), depth=0)
 
     def _complete(self, struct: Type, record: ClangType, depth: int) -> None:
-        members = [self._member(field, depth) for field in clang.fields(record)]
+        members = self._members(record, depth)
         is_guess = self._has_errors and (
             clang.is_invalid(clang.type_declaration(record))
             or any(member.type.align == UNKNOWN for member in members)
@@ -130,6 +139,9 @@ class Types:
             struct.complete([replace(m, offset=UNKNOWN) for m in members], UNKNOWN, UNKNOWN)
         else:
             struct.complete(members, struct.size, struct.align)
+
+    def _members(self, record: ClangType, depth: int) -> list[Member]:
+        return [self._member(field, depth) for field in clang.fields(record)]
 
     def _member(self, field: Cursor, depth: int) -> Member:
         bits, name = clang.field_offset(field), clang.name(field)
@@ -143,7 +155,7 @@ class Types:
         if depth > DEEPEST:
             self.is_cut_short = True
             return UNKNOWN_TYPE
-        if type_.kind == Kind.INVALID:
+        if type_.kind in (Kind.INVALID, Kind.OVERLOADED):
             return UNKNOWN_TYPE
         resolved = clang.unqualified(clang.canonical(type_))
         if self._has_errors:
@@ -162,7 +174,7 @@ class Types:
             return UNKNOWN_TYPE
         if kind == Kind.POINTER:
             target = clang.pointee(type_)
-            return pointer_to(self.of(target, depth), space_of(target), qualifiers_of(target))
+            return self._pointer(self.of(target, depth), target)
         spelling = abridged(_WHERE_UNNAMED.sub("", clang.spelling(type_)))
         if kind in Kind.FUNCTIONS:
             return Type("function", spelling)

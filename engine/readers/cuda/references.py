@@ -1,0 +1,124 @@
+"""What the bodies of device functions declare, name and call: all that is read of them unasked."""
+
+from typing import Final
+
+from kernvet.engine.ir.program import Call, Function
+from kernvet.engine.readers.cuda.declarations import Declarations, scopes
+from kernvet.engine.readers.opencl_c import libclang as clang
+from kernvet.engine.readers.opencl_c.libclang import Cursor, Node
+from kernvet.engine.readers.opencl_c.references import Callee, Symbols
+from kernvet.engine.readers.opencl_c.syntax import Unexposed, class_of, contains_errors
+
+IDS: Final = ("threadIdx", "blockIdx", "blockDim", "gridDim")
+_INTRINSICS: Final = ("__builtin_", "__nvvm_", "__atomic_", "__hip_atomic_", "__sync")
+"""clang declares these where they are first used."""
+_WRAPPERS: Final = frozenset({Node.UNEXPOSED, Node.PARENTHESES, Node.UNARY, Node.REFERENCE})
+
+
+def function_named(expression: Cursor) -> Cursor | None:
+    """Through parentheses, `&` and a template's parameter. Of a call, what it calls."""
+    is_call = expression.kind == Node.CALL
+    while (named := clang.referenced(expression)).kind not in Node.FUNCTIONS:
+        inner = clang.children(expression)
+        if not inner or not (is_call or expression.kind in _WRAPPERS):
+            return None
+        expression, is_call = inner[0], False
+    return named
+
+
+def library_name(function: Cursor) -> str:
+    """Without template arguments, and without the namespaces that only give a version."""
+    outer = [(scope.kind, clang.name(scope)) for scope in scopes(function)]
+    kept = [name for kind, name in outer if kind != Node.NAMESPACE or not name.startswith("__")]
+    return "::".join([*reversed(kept), clang.name(function)])
+
+
+class References:
+    def __init__(self, declarations: Declarations) -> None:
+        self._declarations, self._types = declarations, declarations.types
+        self._translation = declarations.translation
+        self._kinds = {Node.CALL, Node.VARIABLE, Node.REFERENCE}
+        if self._translation.errors:
+            self._kinds.add(Node.UNEXPOSED)
+        self._by_declaration: dict[int | None, Callee] = {None: Callee(None)}
+        self._by_call: dict[int, Callee] = {}
+        self._is_global: dict[int, bool] = {}
+        self.damaged: dict[Function, Cursor] = {}
+        """The first node that clang has rejected. It says nothing if it has told the cause before."""
+
+    def read(self) -> Symbols:
+        """Go through the unread bodies, and those that they reach."""
+        definitions = {}
+        while self._declarations.unread_bodies:
+            function, definition = self._declarations.unread_bodies.popleft()
+            definitions[function] = definition
+            self._body(function, definition)
+        return Symbols(definitions, self._declarations.variables, self._by_call)
+
+    def _body(self, function: Function, definition: Cursor) -> None:
+        if clang.is_invalid(definition):
+            self.damaged[function] = definition
+        for node in clang.evaluated_nodes(definition, self._kinds):
+            kind = node.kind
+            if kind == Node.UNEXPOSED:
+                if contains_errors(node):
+                    self.damaged.setdefault(function, node)
+            elif kind == Node.REFERENCE:
+                if self._is_in_memory(named := clang.referenced(node)):
+                    function.globals.append(self._declarations.global_variable(named))
+            elif kind == Node.CALL:
+                self._call(function, node)
+            else:
+                self._is_global[node.declaration] = False
+                self._declarations.variable(node, function)
+                if clang.is_invalid(node):
+                    self.damaged.setdefault(function, node)
+
+    def _is_in_memory(self, named: Cursor) -> bool:
+        """Whether it is a variable outside all functions, and is more than a name for a number."""
+        if named.kind != Node.VARIABLE:
+            return False
+        if named.declaration not in self._is_global:
+            is_const = clang.is_const(clang.canonical(clang.type_of(named)))
+            self._is_global[named.declaration] = bool(
+                clang.is_static(named)
+                and named.declaration not in self._declarations.variables
+                and not (is_const and clang.number(named) is not None)
+                and clang.name(named) not in IDS
+            ) or self._is_declared_outside(named)
+        return self._is_global[named.declaration]
+
+    def _is_declared_outside(self, named: Cursor) -> bool:
+        known = self._declarations.variables.get(named.declaration)
+        return known is not None and known.function is None
+
+    def _call(self, caller: Function, node: Cursor) -> None:
+        if class_of(node) == Unexposed.KERNEL_CALL:
+            return
+        target = function_named(node)
+        key = target.declaration if target else None
+        if target and key not in self._by_declaration:
+            self._by_declaration[key] = self._callee(target)
+        callee = self._by_call[node.statement] = self._by_declaration[key]
+        # What a class does by default is no call to the reader of the program.
+        if callee.cursor and clang.is_defaulted(callee.cursor):
+            return
+        place, function = self._translation.place_of(node), callee.declaration
+        results = function.results if function else None
+        self._declarations.unit.calls.append(
+            Call(callee.name, caller.module, caller, place, callee.params, results, None, function)
+        )
+
+    def _callee(self, target: Cursor) -> Callee:
+        if clang.is_virtual(target):
+            return Callee(None)
+        is_built_in = (
+            clang.is_defaulted(target)
+            or self._translation.is_in_library(clang.first_declaration(target))
+            or (clang.name(target).startswith(_INTRINSICS) and not clang.is_definition(target))
+        )
+        if is_built_in:
+            return Callee(library_name(target), cursor=target)
+        function = self._declarations.function(target)
+        params = None if function.variadic else tuple(param.type for param in function.params)
+        return Callee(function.name, function, params, target)

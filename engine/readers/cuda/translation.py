@@ -1,0 +1,73 @@
+"""Has clang parse one file for the device, host code included."""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from kernvet.engine.ir.build import Build
+from kernvet.engine.readers.cuda.headers import ALIASES
+from kernvet.engine.readers.cuda.target import Target
+from kernvet.engine.readers.opencl_c import libclang as clang
+from kernvet.engine.readers.opencl_c.libclang import Cursor, Location
+from kernvet.engine.readers.opencl_c.errors import each, error_diagnostics
+from kernvet.engine.readers.opencl_c.translation import Translation
+from kernvet.engine.trust import is_within
+
+
+@cache
+def _index() -> int:
+    """Its top level leaves out the preamble, and has each function that was instantiated."""
+    index: int = clang.create_index(1, 0)
+    return index
+
+
+class CudaTranslation(Translation):
+    def __init__(
+        self,
+        path: Path,
+        text: bytes,
+        build: Build,
+        target: Target,
+        more: Sequence[str],
+        mode: int = 0,
+    ) -> None:
+        """`more` has options of clang."""
+        self.path, self.texts, self.build, self.target = path, {str(path): text}, build, target
+        self._is_library: dict[int | None, bool] = {None: True}
+        words = [*target.options(), *more, *(f"-I{folder}" for folder in build.include)]
+        words += [f"-D{name}={value}" for name, value in build.defines]
+        words += [f"-U{name}" for name in build.undefine]
+        words += [word for header in build.prelude for word in including(header)]
+        self._parse(_index(), [*map(os.fsencode, words)], {**self.texts, **ALIASES}, mode)
+
+    def is_library(self, file: int | None) -> bool:
+        """Its functions are built-ins, and no report quotes it."""
+        if file not in self._is_library:
+            header = self.header(file or 0)
+            self._is_library[file] = header is not None and is_within(
+                os.path.realpath(header), _real(self.target.libraries)
+            )
+        return self._is_library[file]
+
+    def is_in_library(self, cursor: Cursor) -> bool:
+        return self.is_library(clang.position(clang.location(cursor))[0])
+
+    def trails(self) -> Iterator[list[Location]]:
+        """For each error, its place and those of its notes, which lead out of a template."""
+        for error in error_diagnostics(self.handle):
+            yield [*map(clang.diagnostic_location, (error, *each(clang.notes(error))))]
+
+    def sources(self) -> dict[int, bytes]:
+        files = (file for file, _ in clang.inclusions(self.handle))
+        return {file: self.contents(file) for file in files if not self.is_library(file)}
+
+
+def including(header: str | Path) -> list[str]:
+    """The driver's own -include would load a precompiled header that lies beside the file."""
+    return ["-Xclang", "-include", "-Xclang", str(header)]
+
+
+@cache
+def _real(folders: tuple[str, ...]) -> list[str]:
+    return [*map(os.path.realpath, folders)]

@@ -1,0 +1,59 @@
+"""The types of C++. A reference is a pointer, and a base is a member without a name."""
+
+from kernvet.engine.ir.types import UNKNOWN, UNKNOWN_TYPE, Member, Type
+from kernvet.engine.readers.opencl_c import libclang as clang
+from kernvet.engine.readers.opencl_c.libclang import ClangType, Kind, Node
+from kernvet.engine.readers.opencl_c.types import Types, pointer_to, qualifiers_of
+
+_VOID = Type("void", "void")
+
+
+def is_reference(type_: ClangType) -> bool:
+    return clang.canonical(type_).kind in Kind.REFERENCES
+
+
+def base_offset(record: Type, base: Type) -> int | None:
+    if record is base:
+        return 0
+    for member in record.members:
+        is_part = member.name is None and member.offset != UNKNOWN
+        if is_part and (inner := base_offset(member.type, base)) is not None:
+            return member.offset + inner
+    return None
+
+
+class CxxTypes(Types):
+    def __init__(self, has_errors: bool) -> None:
+        super().__init__(has_errors)
+        self._destructors: dict[Type, bool] = {}
+
+    def has_destructor(self, type_: ClangType) -> bool:
+        """One that the program has written."""
+        record = self.of(type_)
+        if record.kind == "struct" and record not in self._destructors:
+            methods = clang.methods(clang.canonical(type_))
+            self._destructors[record] = any(
+                method.kind == Node.DESTRUCTOR and not clang.is_defaulted(method)
+                for method in methods
+            )
+        return self._destructors.get(record, False)
+
+    def _pointer(self, target: Type, written: ClangType) -> Type:
+        return pointer_to(target, "generic", qualifiers_of(written), is_spelt=False)
+
+    def _members(self, record: ClangType, depth: int) -> list[Member]:
+        declaration, members = clang.type_declaration(record), []
+        for base in clang.bases(record):
+            bits = clang.base_offset(declaration, base)
+            offset = bits // 8 if bits >= 0 else UNKNOWN
+            members.append(Member(self.of(clang.type_of(base), depth), None, offset))
+        return members + super()._members(record, depth)
+
+    def _build(self, type_: ClangType, depth: int) -> Type:
+        if type_.kind in Kind.REFERENCES:
+            target = clang.pointee(type_)
+            return self._pointer(self.of(target, depth), target)
+        if type_.kind == Kind.NULLPTR:
+            return self._pointer(_VOID, type_)
+        # libclang crashes if it is asked the size of some of these.
+        return UNKNOWN_TYPE if type_.kind == Kind.UNEXPOSED else super()._build(type_, depth)
