@@ -2,10 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterator
+from itertools import accumulate
 
 from kernvet.engine.ir.attributes import abridged
 from kernvet.engine.ir.program import Function, Module, Param, Place, Unit, Variable
-from kernvet.engine.ir.types import UNKNOWN, UNKNOWN_TYPE
+from kernvet.engine.ir.types import UNKNOWN_TYPE
 from kernvet.engine.readers.cuda.translation import CudaTranslation
 from kernvet.engine.readers.cuda.types import CxxTypes
 from kernvet.engine.readers.opencl_c import libclang as clang
@@ -40,18 +41,20 @@ def has_this(function: Cursor) -> bool:
 
 def _name(function: Cursor) -> str:
     """With its scopes and template arguments, since these tell instantiations apart."""
-    name, shown = clang.name(function), clang.display_name(function)
-    if shown.startswith(f"{name}<"):
-        depth = 0
-        for end, mark in enumerate(shown[len(name) :], len(name)):
-            depth += (mark == "<") - (mark == ">")
-            if not depth:
-                name = shown[: end + 1]
-                break
+    name = clang.name(function)
+    if clang.display_name(function).startswith(f"{name}<"):
+        name += _template_arguments(clang.printed_head(function).rpartition(f"{name}<")[2])
     outer = [clang.display_name(scope) for scope in scopes(function)]
     # A lambda's class is named after its place.
     named = ["lambda" if scope.startswith("(") else scope for scope in reversed(outer) if scope]
     return "::".join([*named, name])
+
+
+def _template_arguments(rest: str) -> str:
+    """`rest` starts after their `<`."""
+    depths = accumulate((mark == "<") - (mark == ">") for mark in rest)
+    end = next((index for index, depth in enumerate(depths) if depth < 0), 0)
+    return f"<{rest[:end]}>"
 
 
 class Declarations:
@@ -90,9 +93,8 @@ class Declarations:
             else None,
         )
         for bound in filter(None, map(most_threads, found.get(Node.OTHER_ATTRIBUTE, ()))):
-            threads = clang.number(bound)
             # To nvcc, zero is no bound.
-            function.max_work_items = UNKNOWN if threads is None else int(threads) or None
+            function.max_work_items = int(clang.number(bound) or 0) or None
         self.unit.functions.append(function)
         if has_body:
             self.unread_bodies.append((function, cursor))

@@ -61,6 +61,7 @@ class Launches:
         self._escaped: set[int] = set()
         self._assigned: set[int] = set()
         self._caller: Function | None = None
+        self._has_opted_in = False
 
     def read(self, definition: Cursor, text: bytes, caller: Function | None) -> None:
         """`text` is the definition's, and `caller` the device function that it is, if any."""
@@ -71,7 +72,10 @@ class Launches:
         self._assigned = {key for key, use in uses if use == "assign"}
         if self._translation.errors:
             self._escaped.update(_with_dropped_uses(root, text, Counter(key for key, _ in uses)))
+        self._has_opted_in = False
         self._within(root, {}, is_live=True)
+        if b"MaxDynamicShared" in text and not self._has_opted_in:  # clang has dropped the call.
+            self._opt_in(None)
 
     # Statements
 
@@ -204,7 +208,7 @@ class Launches:
             self._launch(node, args[0], [*args[1:3], args[4]], (), values if is_live else None)
         elif _SETTER.fullmatch(name) and len(args := _arguments(node)) == 3:
             if "Carveout" not in clang.name(uncast(args[1]).cursor):
-                self._opt_in(args[0])
+                self._opt_in(self._kernel(args[0]))
 
     def _kernel(self, node: Syntax) -> Function | None:
         while node.kind in (Unexposed.IMPLICIT, *CASTS):
@@ -214,9 +218,9 @@ class Launches:
             return None
         return self._declarations.function(named) if Node.GLOBAL in attributes(named) else None
 
-    def _opt_in(self, node: Syntax) -> None:
+    def _opt_in(self, kernel: Function | None) -> None:
         """If the kernel cannot be told, it may be any."""
-        subject = self._kernel(node) or self._declarations.module
+        subject, self._has_opted_in = kernel or self._declarations.module, True
         subject.attrs = {**subject.attrs, "raises_shared_limit": True}
 
     def _launch(
@@ -246,7 +250,9 @@ class Launches:
                 launch, index, type_, place if place.line else launch.place, type_.size
             )
             argument.param = kernel.params[index] if kernel and index < len(kernel.params) else None
-            if isinstance(value, str) and not (self._may_pin or self._caller):
+            if isinstance(value, int) and type_.kind in INTEGERS:
+                argument.constant = value
+            elif isinstance(value, str) and not (self._may_pin or self._caller):
                 argument.passing = value
             self._unit.arguments.append(argument)
 

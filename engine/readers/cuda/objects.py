@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Final
 
 from kernvet.engine.ir.body import Instruction, Opcode, Step, constant
 from kernvet.engine.ir.program import Op
-from kernvet.engine.ir.types import UNKNOWN_TYPE, Type
+from kernvet.engine.ir.types import UNKNOWN_TYPE, Member, Type
 from kernvet.engine.readers.cuda.builtins import CudaArithmetic
 from kernvet.engine.readers.cuda.references import IDS
 from kernvet.engine.readers.cuda.types import CxxTypes, base_offset, is_reference
@@ -186,6 +186,9 @@ class Objects(Statements):
         self.types.finish()
         start = base_offset(record.type, owner)
         member = None if clang.is_bit_field(field) else member_named(owner, clang.name(field))
+        if not clang.name(field).isidentifier():
+            member = Member(self.types.declared(field), None, 0)
+            start = base_offset(record.type, member.type)
         if start is None or member is None:
             return self._somewhere(op, (record.pointer,), self.types.declared(field))
         offset = constant(start + member.offset, LONG)

@@ -1,5 +1,6 @@
 """What could not be read, and why. An error costs only the functions that depend on it."""
 
+import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,10 @@ from kernvet.engine.readers.cuda.translation import CudaTranslation
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.errors import Error
 from kernvet.engine.readers.opencl_c.libclang import Cursor, Location
+
+
+_OPEN_ASSEMBLY = re.compile(rb'\b(?:__)?asm(?:__)?\b(?:"(?:[^"\\]|\\.)*+"|[^;"])*+\Z')
+_LOOK_BACK = 2000
 
 
 class _Placed(NamedTuple):
@@ -35,6 +40,8 @@ class Problems:
             for location in trail:
                 file, offset = clang.expansion(location)
                 if not translation.is_library(file):
+                    if _is_in_assembly(translation.contents(file or 0), offset):
+                        error = error._replace(message=f"{error.message} (in inline assembly)")
                     yield _Placed(error, location, file, offset)
                     break
 
@@ -101,3 +108,8 @@ class Problems:
                 elif any(error.file == file for error in self._errors):
                     why += ", or an error before it"
                 yield Problem(why, Place(line, 1, where[0]), cause="unread-kernel", subject=name)
+
+
+def _is_in_assembly(text: bytes, offset: int) -> bool:
+    """There nvcc is more lenient than clang."""
+    return bool(_OPEN_ASSEMBLY.search(text, max(0, offset - _LOOK_BACK), offset))

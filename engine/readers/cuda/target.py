@@ -15,7 +15,6 @@ _DEFAULT_CUDA, _DEFAULT_HIP = "sm_80", "gfx942"
 _INCLUDES_HIP = re.compile(rb'#\s*include\s*[<"]hip/')
 _INCLUDES_CUDA = re.compile(rb'#\s*include\s*[<"]cuda')
 _STANDARD_LIBRARIES = (
-    clang.HEADERS / "cuda_wrappers",
     clang.HEADERS.parents[1] / "libcxx",
     clang.HEADERS,
     Path("/usr/include", sysconfig.get_config_var("MULTIARCH") or ""),
@@ -54,7 +53,8 @@ class Target(NamedTuple):
     @property
     def libraries(self) -> tuple[str, ...]:
         """The folders of headers that are not the project's, in the order of search."""
-        return (*self.toolkit, str(OWN_HEADERS), *map(str, _STANDARD_LIBRARIES))
+        wrappers = [str(clang.HEADERS / "cuda_wrappers")] if self.toolkit else []
+        return (*self.toolkit, *wrappers, str(OWN_HEADERS), *map(str, _STANDARD_LIBRARIES))
 
     def options(self) -> list[str]:
         words = ["-x", "hip" if self.is_hip else "cuda", f"--offload-arch={self.arch}", *_OPTIONS]

@@ -10,6 +10,7 @@
 #pragma clang force_cuda_host_device begin
 #include <math.h>
 #include <cmath>
+#include <utility>
 #pragma clang force_cuda_host_device end
 #else
 __KERNVET_EACH(__KERNVET_UNARY, acos, acosh, asin, asinh, atan, atanh, cbrt, ceil, cos, cosh, erf,

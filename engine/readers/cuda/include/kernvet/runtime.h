@@ -37,7 +37,8 @@ __KERNVET_EACH(__KERNVET_HANDLE, Event, Array, MipmappedArray, Graph, GraphExec,
   GraphicsResource, MemPool, ExternalMemory, ExternalSemaphore)
 typedef struct CUstream_st *__KERNVET_API(Stream_t);
 extern const __KERNVET_API(Stream_t) __KERNVET_API(StreamPerThread), __KERNVET_API(StreamLegacy);
-typedef unsigned long long __KERNVET_API(TextureObject_t), __KERNVET_API(SurfaceObject_t);
+typedef unsigned long long __KERNVET_API(TextureObject_t), __KERNVET_API(SurfaceObject_t),
+  __KERNVET_API(GraphConditionalHandle), CUtexObject, CUsurfObject;
 struct __KERNVET_API(Extent) { size_t width, height, depth; };
 struct __KERNVET_API(Pos) { size_t x, y, z; };
 struct __KERNVET_API(PitchedPtr) { void *ptr; size_t pitch, xsize, ysize; };
@@ -68,7 +69,7 @@ __KERNVET_EACH(__KERNVET_FUNCTION, GetDevice, SetDevice, SetDeviceFlags, GetDevi
   EventRecord, EventQuery, EventSynchronize, EventElapsedTime, EventDestroy, StreamCreate,
   StreamCreateWithFlags, StreamSynchronize, StreamWaitEvent, StreamQuery, StreamDestroy,
   StreamIsCapturing, StreamBeginCapture, StreamEndCapture, GraphDestroy, GraphExecDestroy,
-  GraphLaunch, FuncGetAttributes, FuncSetCacheConfig, OccupancyMaxActiveBlocksPerMultiprocessor,
+  GraphLaunch, GraphSetConditional, FuncGetAttributes, FuncSetCacheConfig, OccupancyMaxActiveBlocksPerMultiprocessor,
   OccupancyMaxPotentialBlockSize, BindTexture, BindTextureToArray, UnbindTexture, ProfilerStart,
   ProfilerStop, CreateTextureObject, DestroyTextureObject)
 __KERNVET_BOTH const char *__KERNVET_API(GetErrorString)(...), *__KERNVET_API(GetErrorName)(...);

@@ -5,7 +5,8 @@
 template <class T, int Mode> struct __texel_of { typedef T type; };
 template <class T> struct __texel_of<T, 1> { typedef float type; };
 template <> struct __texel_of<uchar4, 1> { typedef float4 type; };
-template <class T, int Dimensions = 1, int Mode = 0> struct texture {
+template <class T, int Dimensions = 1, int Mode = 0>
+struct __attribute__((device_builtin_texture_type)) texture {
   int normalized, filterMode, addressMode[3];
 };
 

@@ -1,0 +1,109 @@
+# CUDA and HIP. builtins.yaml says what each of its mappings means. A function of a library is
+# known by its name with its scopes, and one of cooperative groups by the type of its group.
+mappings:
+  builtin_kind:
+    'threadIdx|__lane_id|(thread_block|grid_group)::thread_rank': work_item_id
+    '__(shfl.*|(ballot|all|any|uni)(_sync)?|(match|reduce)_.*_sync|activemask|syncwarp)': collective
+    '(thread_block_tile|coalesced_group|thread_group|grid_group|cluster_group)::(sync|wait.*)': collective
+    '\w+::(shfl.*|any|all|ballot|match_.*|reduce|(in|ex)clusive_scan|(binary|labeled)_partition)': collective
+    'nvcuda::wmma::.*_sync|cub::(Block|Warp)\w+::[A-Z](?!lock|arp).*|__builtin_amdgcn_(wave_barrier|ds_b?permute|readfirstlane)': collective
+    '(unsafeA|a)tomic[A-Z]\w*|__hip_atomic_.*': atomic
+    '__threadfence.*': fence
+    '__syncthreads.*|thread_block::(sync|wait.*)|__builtin_amdgcn_s_barrier': barrier
+    '__ldcv|(tex|surf)(1D|2D|3D|Cubemap)\w*': load
+    'memset|surf\w+write': store
+
+  builtin_varies_with:
+    threadIdx: [argument]
+    '__lane_id|\w+::(thread_rank|meta_group_rank)|coalesced_group::(size|num_threads)': [x, y, z]
+    '(unsafeA|a)tomic[A-Z]\w*|__hip_atomic_.*|__activemask|\w+::(in|ex)clusive_scan': [x, y, z]
+    'clock(64)?|malloc': [unknown]
+
+  builtin_is_uniform:
+    '__syncthreads_(count|and|or)': true
+
+  builtin_is_hint:
+    '__assert_fail|__trap|__brkpt|__nanosleep|__is(Shared|Global|Local|Constant)|free': true
+    '__builtin_(assume.*|trap|unreachable)|cuda(GridDependencySynchronize|TriggerProgrammaticLaunchCompletion)': true
+
+  builtin_reads:
+    '(unsafeA|a)tomic[A-Z]\w*|__hip_atomic_.*|__ldcv|curand.*|skipahead': [0]
+    'nvcuda::wmma::(load|store)_matrix_sync': [1]
+
+  builtin_writes:
+    '(unsafeA|a)tomic[A-Z]\w*|__hip_atomic_(?!load).*|memset|curand.*|surf\w+|(tex1D|tex2D|tex3D|texCubemap)\w*': [0]
+    'nvcuda::wmma::(\w+_sync|fill_fragment)': [0]
+    'curand_init|skipahead|(std::)?(frexp|modf|remquo)f?': [-1]
+    '(__)?sincos(pi)?f?': [1, 2]
+
+  builtin_query:
+    threadIdx: local_id
+    blockIdx: group_id
+    blockDim: local_size
+    gridDim: group_count
+    'thread_block::thread_rank': local_linear_id
+    'grid_group::thread_rank': global_linear_id
+    __lane_id: lane
+
+  builtin_is_of_subgroup:
+    '__(shfl.*|(ballot|all|any|uni)(_sync)?|(match|reduce)_.*_sync|activemask|syncwarp)': true
+    'nvcuda::wmma::.*|cub::Warp.*|__builtin_amdgcn_.*': true
+
+  # What the messages of built-in rules say in these formats.
+  cuda_word:
+    work-item: thread
+    work-group: block
+    sub-group: warp
+    local memory: shared memory
+    local arrays: shared arrays
+    threadIdx(0): threadIdx.x
+    threadIdx(1): threadIdx.y
+    threadIdx(2): threadIdx.z
+
+  # The errors of clang that more likely come from our headers, or from where it differs from nvcc.
+  cuda_own_error:
+    - "(type name|undeclared identifier|call to|template named|member named) '(__|cu[dbfrst]|CU|hip|nv|roc)"
+    - "in (inline )?as(se)?m"
+    - "reference to __host__ function"
+
+  # CUDA C++ Programming Guide, "Technical Specifications per Compute Capability" and "Function
+  # Parameters": the same for all from 7.0. More shared memory must be dynamic, and asked for.
+  cuda_limit:
+    {threads: 1024, block_z: 64, grid_yz: 65535, shared_bytes: 49152, constant_bytes: 65536,
+     argument_bytes: 32764}
+
+define:
+  is_cuda(x): x.file.format in ["cuda", "hip"]
+  is_for_nvidia(x): is_cuda(x) and x.module.triple.startswith("nvptx")
+  is_read_whole(f): not any(has_problem(g) for g in f.reachable) and not has_problem(f)
+  has_problem(f): any(e.function == f for e in problems if e.function)
+
+  # Problems. With a header missing, no error can be held against the program.
+  is_unread_cuda(e): >-
+    e.cause in ["unread-kernel", "unread-launch", "host-code"] or is_for_lack_of_library(e)
+  is_for_lack_of_library(e): >-
+    is_cuda(e) and e.function is not None
+    and (e.cause == "missing-header" or any(matches(e.message, pattern) for pattern in cuda_own_error))
+  is_syntax_error(e): >-
+    matches(e.message, "^(expected|extraneous|unterminated) ")
+    and not any(o.file.origin == e.file.origin and o.cause == "undefined-name" for o in problems)
+
+  # Launches.
+  least_threads(l): (extent_or_one(l.block[0])) * (extent_or_one(l.block[1])) * (extent_or_one(l.block[2]))
+  extent_or_one(n): min(n, 2**20) if known(n) else 1
+  exceeded_cuda_limit(l): >-
+    f"blocks of {least_threads(l)} threads, but no device allows more than {cuda_limit['threads']}"
+      if least_threads(l) > cuda_limit["threads"]
+    else None if not is_for_nvidia(l)
+    else f"{l.block[2]} threads along z, but no device allows more than {cuda_limit['block_z']}"
+      if extent_or_one(l.block[2]) > cuda_limit["block_z"]
+    else f"more than {cuda_limit['grid_yz']} blocks along y or z, which no device allows"
+      if max(extent_or_one(l.grid[1]), extent_or_one(l.grid[2])) > cuda_limit["grid_yz"]
+    else None
+  may_have_more_shared(k): >-
+    any("raises_shared_limit" in f.attrs and f.name == k.name for f in functions if is_cuda(f))
+    or any("raises_shared_limit" in m.attrs for m in modules if is_cuda(m))
+
+  # Witnesses. PTX ISA, "exit": "Barriers exclusively waiting on arrivals from exited threads are
+  # always released". AMD's S_BARRIER likewise "waits on only the surviving waves".
+  is_released(d): is_cuda(d) and d.has_exited and d.is_idle
