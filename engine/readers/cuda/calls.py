@@ -44,7 +44,8 @@ class Calls(Objects):
             return self.unknown(node, type_)
         callee = self.symbols.callees[node.cursor.statement]
         if callee.cursor is None:
-            return self._indirect(node, type_)
+            has_callee = any(child.is_expression for child in node.children)
+            return self._indirect(node) if has_callee else self.unknown(node, type_)
         count = clang.argument_count(node.cursor)
         if form == Unexposed.OPERATOR_CALL:
             args = [node.children[0], *node.children[2:]]
@@ -63,14 +64,12 @@ class Calls(Objects):
             return self._own(op, node, callee, callee.cursor, this, args)
         return self._built_in(op, node, callee.name or "", callee.cursor, this, args)
 
-    def _indirect(self, node: Syntax, type_: Type) -> Operand:
+    def _indirect(self, node: Syntax) -> Operand:
         op = self.emit.begin("cl.call", node.cursor)
-        parts = [child for child in node.children if child.is_expression]
-        args = [
-            self.object_of(part).pointer if part.kind == Node.MEMBER and not index
-            else handle_of(self.evaluate(part))
-            for index, part in enumerate(parts)
-        ]  # fmt: skip
+        callee, *written = (child for child in node.children if child.is_expression)
+        is_method = callee.kind == Node.MEMBER
+        args = [handle_of(self.object_of(callee) if is_method else self.evaluate(callee))]
+        args += [handle_of(self.evaluate(part)) for part in written]
         return self._returned(op, node, args, self.emit.add(Opcode.CALL, args, self._result(node)))
 
     def _result(self, call: Syntax) -> Type:
@@ -87,9 +86,11 @@ class Calls(Objects):
         params, values = clang.arguments(callee), []
         for index, arg in enumerate(args):
             written = clang.canonical(clang.type_of(params[index])) if index < len(params) else None
-            if written is None or not is_reference(written):
-                values.append(self.value(arg))
-            elif not is_own and clang.is_const(clang.pointee(written)) and self._is_small(arg):
+            if (
+                written is None
+                or not is_reference(written)
+                or (not is_own and clang.is_const(clang.pointee(written)) and self._is_small(arg))
+            ):
                 values.append(self.value(arg))
             else:
                 values.append(self.lvalue(arg).pointer)

@@ -137,7 +137,7 @@ class Declarations:
 
 
 def _space(variable: Cursor) -> str:
-    """clang makes each `constexpr` variable `__constant__` unasked, which takes none of that space."""
+    """clang marks each `constexpr` variable as `__constant__`, with an attribute of no place."""
     for kind, found in attributes(variable).items():
         if kind in _SPACES and any(clang.extent(attribute).begin for attribute in found):
             return _SPACES[kind]

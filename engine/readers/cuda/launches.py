@@ -207,7 +207,8 @@ class Launches:
         elif _LAUNCHER.fullmatch(name) and len(args := _arguments(node)) == 6:
             self._launch(node, args[0], [*args[1:3], args[4]], (), values if is_live else None)
         elif _SETTER.fullmatch(name) and len(args := _arguments(node)) == 3:
-            if "Carveout" not in clang.name(uncast(args[1]).cursor):
+            is_for_limit = "Carveout" not in clang.name(uncast(args[1]).cursor)
+            if is_for_limit:
                 self._opt_in(self._kernel(args[0]))
 
     def _kernel(self, node: Syntax) -> Function | None:

@@ -232,7 +232,7 @@ class Objects(Statements):
                 target = self._member_of(self.emit.begin("cl.member", before.cursor), this, field)
                 op = self.emit.begin("cl.init", node.cursor)
                 value = self.arithmetic.convert(self._initial(node, field), target.type)
-            elif node.kind == Node.CALL:
+            elif node.kind in (Node.CALL, Node.INITIALIZERS):
                 op = self.emit.begin("cl.init", node.cursor)
                 value = self.value(node)
                 base = pointer_to(value.type, "generic", ())

@@ -12,7 +12,6 @@ from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.errors import Error
 from kernvet.engine.readers.opencl_c.libclang import Cursor, Location
 
-
 _OPEN_ASSEMBLY = re.compile(rb'\b(?:__)?asm(?:__)?\b(?:"(?:[^"\\]|\\.)*+"|[^;"])*+\Z')
 _LOOK_BACK = 2000
 

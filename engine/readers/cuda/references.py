@@ -3,6 +3,7 @@
 from typing import Final
 
 from kernvet.engine.ir.program import Call, Function
+from kernvet.engine.ir.types import UNKNOWN
 from kernvet.engine.readers.cuda.declarations import Declarations, scopes
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.libclang import Cursor, Node
@@ -18,6 +19,7 @@ _WRAPPERS: Final = frozenset({Node.UNEXPOSED, Node.PARENTHESES, Node.UNARY, Node
 def function_named(expression: Cursor) -> Cursor | None:
     """Through parentheses, `&` and a template's parameter. Of a call, what it calls."""
     is_call = expression.kind == Node.CALL
+    named: Cursor
     while (named := clang.referenced(expression)).kind not in Node.FUNCTIONS:
         inner = clang.children(expression)
         if not inner or not (is_call or expression.kind in _WRAPPERS):
@@ -39,12 +41,12 @@ class References:
         self._translation = declarations.translation
         self._kinds = {Node.CALL, Node.VARIABLE, Node.REFERENCE}
         if self._translation.errors:
-            self._kinds.add(Node.UNEXPOSED)
+            self._kinds |= {Node.UNEXPOSED, Node.PARAMETER}
         self._by_declaration: dict[int | None, Callee] = {None: Callee(None)}
         self._by_call: dict[int, Callee] = {}
         self._is_global: dict[int, bool] = {}
         self.damaged: dict[Function, Cursor] = {}
-        """The first node that clang has rejected. It says nothing if it has told the cause before."""
+        """The first node that clang has rejected, which it may do without a new error."""
 
     def read(self) -> Symbols:
         """Go through the unread bodies, and those that they reach."""
@@ -69,10 +71,20 @@ class References:
             elif kind == Node.CALL:
                 self._call(function, node)
             else:
-                self._is_global[node.declaration] = False
-                self._declarations.variable(node, function)
-                if clang.is_invalid(node):
+                if kind == Node.VARIABLE:
+                    self._is_global[node.declaration] = False
+                    self._declarations.variable(node, function)
+                if self._translation.errors and self._is_rejected(node):
                     self.damaged.setdefault(function, node)
+
+    def _is_rejected(self, variable: Cursor) -> bool:
+        """Itself, or the struct that it holds or points to."""
+        if clang.is_invalid(variable):
+            return True
+        type_ = self._types.declared(variable)
+        while type_.element:
+            type_ = type_.element
+        return bool(type_.members and type_.align == UNKNOWN)
 
     def _is_in_memory(self, named: Cursor) -> bool:
         """Whether it is a variable outside all functions, and is more than a name for a number."""
@@ -82,15 +94,10 @@ class References:
             is_const = clang.is_const(clang.canonical(clang.type_of(named)))
             self._is_global[named.declaration] = bool(
                 clang.is_static(named)
-                and named.declaration not in self._declarations.variables
                 and not (is_const and clang.number(named) is not None)
                 and clang.name(named) not in IDS
-            ) or self._is_declared_outside(named)
+            )
         return self._is_global[named.declaration]
-
-    def _is_declared_outside(self, named: Cursor) -> bool:
-        known = self._declarations.variables.get(named.declaration)
-        return known is not None and known.function is None
 
     def _call(self, caller: Function, node: Cursor) -> None:
         if class_of(node) == Unexposed.KERNEL_CALL:

@@ -9,8 +9,8 @@ from kernvet.engine.ir.build import Build
 from kernvet.engine.readers.cuda.headers import ALIASES
 from kernvet.engine.readers.cuda.target import Target
 from kernvet.engine.readers.opencl_c import libclang as clang
-from kernvet.engine.readers.opencl_c.libclang import Cursor, Location
 from kernvet.engine.readers.opencl_c.errors import each, error_diagnostics
+from kernvet.engine.readers.opencl_c.libclang import Cursor, Location
 from kernvet.engine.readers.opencl_c.translation import Translation
 from kernvet.engine.trust import is_within
 

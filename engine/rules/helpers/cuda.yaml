@@ -23,7 +23,7 @@ mappings:
     '__syncthreads_(count|and|or)': true
 
   builtin_is_hint:
-    '__assert_fail|__trap|__brkpt|__nanosleep|__is(Shared|Global|Local|Constant)|free': true
+    'nanf?|__assert_fail|__trap|__brkpt|__nanosleep|__is(Shared|Global|Local|Constant)|free': true
     '__builtin_(assume.*|trap|unreachable)|cuda(GridDependencySynchronize|TriggerProgrammaticLaunchCompletion)': true
 
   builtin_reads:
@@ -75,7 +75,7 @@ mappings:
 define:
   is_cuda(x): x.file.format in ["cuda", "hip"]
   is_for_nvidia(x): is_cuda(x) and x.module.triple.startswith("nvptx")
-  is_read_whole(f): not any(has_problem(g) for g in f.reachable) and not has_problem(f)
+  is_read_whole(f): not any(has_problem(g) for g in f.reachable)
   has_problem(f): any(e.function == f for e in problems if e.function)
 
   # Problems. With a header missing, no error can be held against the program.
@@ -89,7 +89,7 @@ define:
     and not any(o.file.origin == e.file.origin and o.cause == "undefined-name" for o in problems)
 
   # Launches.
-  least_threads(l): (extent_or_one(l.block[0])) * (extent_or_one(l.block[1])) * (extent_or_one(l.block[2]))
+  least_threads(l): extent_or_one(l.block[0]) * extent_or_one(l.block[1]) * extent_or_one(l.block[2])
   extent_or_one(n): min(n, 2**20) if known(n) else 1
   exceeded_cuda_limit(l): >-
     f"blocks of {least_threads(l)} threads, but no device allows more than {cuda_limit['threads']}"
@@ -106,4 +106,12 @@ define:
 
   # Witnesses. PTX ISA, "exit": "Barriers exclusively waiting on arrivals from exited threads are
   # always released". AMD's S_BARRIER likewise "waits on only the surviving waves".
-  is_released(d): is_cuda(d) and d.has_exited and d.is_idle
+  is_released(d): is_cuda(d) and d.is_early_return
+  # The guide's own loop around atomicCAS starts with a plain read.
+  is_guess_for_swap(c): >-
+    is_cuda(c) and c.space == "global" and c.action == "atomic write" and c.other.action == "read"
+  # The search takes nothing to order two blocks, but a grid's or a cluster's `sync` does.
+  may_be_ordered_in_grid(c): >-
+    is_cuda(c) and c.subgroup_width is None
+    and any(call.caller in c.kernel.reachable for call in calls
+            if call.name in ["cooperative_groups::this_grid", "cooperative_groups::this_cluster"])

@@ -42,7 +42,12 @@ template <unsigned Size, class Parent = void> struct thread_block_tile : coalesc
   static __device__ constexpr unsigned num_threads() { return Size; }
 };
 
-template <unsigned Threads = 1024> struct block_tile_memory { unsigned long long __words[Threads / 32]; };
+// From compute capability 8.0, the device reserves this memory itself.
+template <unsigned Threads = 1024> struct alignas(8) block_tile_memory {
+#if __CUDA_ARCH__ < 800
+  unsigned long long __words[Threads / 32];
+#endif
+};
 
 __device__ thread_block this_thread_block();
 template <unsigned Threads> __device__ thread_block this_thread_block(block_tile_memory<Threads> &);
