@@ -10,7 +10,9 @@ from kernvet.engine.workspace.inputs import content_of
 HEADERS = frozenset({".cuh", ".h", ".hh", ".hpp", ".hxx"})
 CXX_SOURCES = frozenset({".cc", ".cpp", ".cxx"})
 
-_KERNEL = re.compile(rb"^(?![ \t]*(?://|\*|#|\"))[^\n\"]*?\b__global__\b[^;{}\"]*\{", re.MULTILINE)
+_KERNEL = re.compile(
+    rb"^(?![ \t]*(?://|\*|#|\"))(?:[^\n\"]|\"C\")*?\b__global__\b[^;{}\"]*\{", re.MULTILINE
+)
 _LAUNCH = re.compile(
     rb"^[^\n\"/]*?(?:[\w>]\s*<<<[^<;\"]+>>>|\bhipLaunchKernelGGL)\s*\(", re.MULTILINE
 )

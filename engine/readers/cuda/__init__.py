@@ -13,12 +13,12 @@ from kernvet.engine.readers.cuda.calls import Calls
 from kernvet.engine.readers.cuda.declarations import SCOPES, Declarations, attributes
 from kernvet.engine.readers.cuda.headers import guessed_folders
 from kernvet.engine.readers.cuda.launches import Launches
-from kernvet.engine.readers.cuda.outline import Outline, Span, span_of
+from kernvet.engine.readers.cuda.outline import Outline
 from kernvet.engine.readers.cuda.preamble import preamble_for
 from kernvet.engine.readers.cuda.problems import Problems
 from kernvet.engine.readers.cuda.references import References
 from kernvet.engine.readers.cuda.target import target_of
-from kernvet.engine.readers.cuda.translation import CudaTranslation
+from kernvet.engine.readers.cuda.translation import CudaTranslation, Span, span_of
 from kernvet.engine.readers.cuda.types import CxxTypes
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.bodies import ClangBodies
@@ -51,7 +51,7 @@ def _unit(translation: CudaTranslation, stack: ExitStack) -> Unit:
     """The unit's bodies take over what `stack` would free."""
     target = translation.target
     module = Module("cl.program", Place(1, 1), attrs={"arch": target.arch}, triple=target.triple)
-    types = CxxTypes(has_errors=bool(translation.errors))
+    types = CxxTypes(translation.errors)
     declarations, outline = Declarations(translation, types, module), Outline(translation)
     unit, cursors = declarations.unit, list(_own(translation.declarations(), translation))
 

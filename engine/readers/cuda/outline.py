@@ -3,12 +3,9 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from kernvet.engine.readers.cuda.launches import MENTIONS
-from kernvet.engine.readers.cuda.translation import CudaTranslation
-from kernvet.engine.readers.opencl_c import libclang as clang
-from kernvet.engine.readers.opencl_c.libclang import Cursor
+from kernvet.engine.readers.cuda.translation import CudaTranslation, Span
 
 _NOT_CODE = re.compile(rb'//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|\'(?:[^\'\\\n]|\\.)\'', re.DOTALL)
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
@@ -18,22 +15,6 @@ _KERNEL = re.compile(
     rb"\b__global__\b(?:\s|\w++(?!\s*[(<])|::|[_A-Z]\w*\s*%b)*?(\w+)\s*(?:<[^(){};]*>\s*)?%b\s*\{"
     % (_PARENTHESES, _PARENTHESES)
 )
-
-
-class Span(NamedTuple):
-    file: int | None
-    start: int
-    end: int
-
-    def holds(self, file: int | None, offset: int) -> bool:
-        return file == self.file and self.start <= offset <= self.end
-
-
-def span_of(cursor: Cursor) -> Span:
-    """What a macro has written lies where the macro is used."""
-    extent = clang.extent(cursor)
-    (file, start), (_, end) = map(clang.expansion, (clang.start(extent), clang.end(extent)))
-    return Span(file, start, max(start, end))
 
 
 class Outline:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from kernvet.engine.ir.attributes import abridged
 from kernvet.engine.ir.program import Function, Place, Problem, Unit
-from kernvet.engine.readers.cuda.outline import Outline, Span, span_of
-from kernvet.engine.readers.cuda.translation import CudaTranslation
+from kernvet.engine.readers.cuda.outline import Outline
+from kernvet.engine.readers.cuda.translation import CudaTranslation, Span, span_of
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.errors import Error
 from kernvet.engine.readers.opencl_c.libclang import Cursor, Location

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from kernvet.engine.ir.build import Build
 from kernvet.engine.readers.cuda.headers import ALIASES
@@ -13,6 +14,22 @@ from kernvet.engine.readers.opencl_c.errors import each, error_diagnostics
 from kernvet.engine.readers.opencl_c.libclang import Cursor, Location
 from kernvet.engine.readers.opencl_c.translation import Translation
 from kernvet.engine.trust import is_within
+
+
+class Span(NamedTuple):
+    file: int | None
+    start: int
+    end: int
+
+    def holds(self, file: int | None, offset: int) -> bool:
+        return file == self.file and self.start <= offset <= self.end
+
+
+def span_of(cursor: Cursor) -> Span:
+    """What a macro has written lies where the macro is used."""
+    extent = clang.extent(cursor)
+    (file, start), (_, end) = map(clang.expansion, (clang.start(extent), clang.end(extent)))
+    return Span(file, start, max(start, end))
 
 
 @cache

@@ -1,7 +1,11 @@
 """The types of C++. A reference is a pointer, and a base is a member without a name."""
 
+from collections.abc import Sequence
+
 from kernvet.engine.ir.types import UNKNOWN, UNKNOWN_TYPE, Member, Type
+from kernvet.engine.readers.cuda.translation import span_of
 from kernvet.engine.readers.opencl_c import libclang as clang
+from kernvet.engine.readers.opencl_c.errors import Error
 from kernvet.engine.readers.opencl_c.libclang import ClangType, Kind, Node
 from kernvet.engine.readers.opencl_c.types import Types, pointer_to, qualifiers_of
 
@@ -23,8 +27,9 @@ def base_offset(record: Type, base: Type) -> int | None:
 
 
 class CxxTypes(Types):
-    def __init__(self, has_errors: bool) -> None:
-        super().__init__(has_errors)
+    def __init__(self, errors: Sequence[Error]) -> None:
+        super().__init__(has_errors=bool(errors))
+        self._errors = [clang.expansion(error.location) for error in errors]
         self._destructors: dict[Type, bool] = {}
 
     def has_destructor(self, type_: ClangType) -> bool:
@@ -40,6 +45,14 @@ class CxxTypes(Types):
 
     def _pointer(self, target: Type, written: ClangType) -> Type:
         return pointer_to(target, "generic", qualifiers_of(written), is_spelt=False)
+
+    def _is_rejected(self, record: ClangType) -> bool:
+        """clang drops a member that it cannot parse, and lays out the rest without it."""
+        whole = span_of(clang.type_declaration(record))
+        inside = [error for error in self._errors if whole.holds(*error)]
+        methods = [*map(span_of, clang.methods(record))] if inside else []
+        has_lost_member = any(not any(m.holds(*error) for m in methods) for error in inside)
+        return has_lost_member or super()._is_rejected(record)
 
     def _members(self, record: ClangType, depth: int) -> list[Member]:
         declaration, members = clang.type_declaration(record), []

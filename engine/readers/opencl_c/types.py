@@ -132,13 +132,16 @@ class Types:
     def _complete(self, struct: Type, record: ClangType, depth: int) -> None:
         members = self._members(record, depth)
         is_guess = self._has_errors and (
-            clang.is_invalid(clang.type_declaration(record))
+            self._is_rejected(record)
             or any(member.type.align == UNKNOWN for member in members)
         )
         if is_guess:
             struct.complete([replace(m, offset=UNKNOWN) for m in members], UNKNOWN, UNKNOWN)
         else:
             struct.complete(members, struct.size, struct.align)
+
+    def _is_rejected(self, record: ClangType) -> bool:
+        return bool(clang.is_invalid(clang.type_declaration(record)))
 
     def _members(self, record: ClangType, depth: int) -> list[Member]:
         return [self._member(field, depth) for field in clang.fields(record)]
