@@ -7,8 +7,7 @@ from pathlib import Path
 
 from kernvet.engine.workspace.inputs import content_of
 
-HEADERS = frozenset({".cuh", ".h", ".hh", ".hpp", ".hxx"})
-CXX_SOURCES = frozenset({".cc", ".cpp", ".cxx"})
+_HEADERS = frozenset({".cuh", ".h", ".hh", ".hpp", ".hxx"})
 
 _KERNEL = re.compile(
     rb"^(?![ \t]*(?://|\*|#|\"))(?:[^\n\"]|\"C\")*?\b__global__\b[^;{}\"]*\{", re.MULTILINE
@@ -37,7 +36,7 @@ def cuda_units(
     for path in texts if found else ():
         by_name.setdefault(path.name, []).append(path)
     included: set[Path] = set()
-    for top in sorted(found, key=lambda path: (path.suffix in HEADERS, path)):
+    for top in sorted(found, key=lambda path: (path.suffix in _HEADERS, path)):
         pending = [] if top in included else [top]
         while pending:
             fresh = set(_included_by(pending.pop(), texts, by_name)) - included - {top}

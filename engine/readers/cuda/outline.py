@@ -4,10 +4,10 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
+from kernvet.engine.readers.c_sources import code_of
 from kernvet.engine.readers.cuda.launches import MENTIONS
 from kernvet.engine.readers.cuda.translation import CudaTranslation, Span
 
-_NOT_CODE = re.compile(rb'//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|\'(?:[^\'\\\n]|\\.)\'', re.DOTALL)
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)((?:\\\r?\n|[^\n])*)")
 _PARENTHESES = rb"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))*+\)"
@@ -35,7 +35,7 @@ class Outline:
     def code(self, file: int) -> bytes:
         """With blanks for its comments and strings."""
         if file not in self._code:
-            self._code[file] = _NOT_CODE.sub(lambda m: m[0].translate(_BLANKS), self._texts[file])
+            self._code[file] = code_of(self._texts[file])
         return self._code[file]
 
     def kernels(self) -> Iterator[tuple[int, int, str]]:

@@ -84,7 +84,7 @@ class References:
         type_ = self._types.declared(variable)
         while type_.element:
             type_ = type_.element
-        return bool(type_.members and type_.align == UNKNOWN)
+        return type_ in self._types.rejected or bool(type_.members and type_.align == UNKNOWN)
 
     def _is_in_memory(self, named: Cursor) -> bool:
         """Whether it is a variable outside all functions, and is more than a name for a number."""

@@ -30,6 +30,7 @@ class CxxTypes(Types):
     def __init__(self, errors: Sequence[Error]) -> None:
         super().__init__(has_errors=bool(errors))
         self._errors = [clang.expansion(error.location) for error in errors]
+        self.rejected: set[Type] = set()
         self._destructors: dict[Type, bool] = {}
 
     def has_destructor(self, type_: ClangType) -> bool:
@@ -52,7 +53,9 @@ class CxxTypes(Types):
         inside = [error for error in self._errors if whole.holds(*error)]
         methods = [*map(span_of, clang.methods(record))] if inside else []
         has_lost_member = any(not any(m.holds(*error) for m in methods) for error in inside)
-        return has_lost_member or super()._is_rejected(record)
+        if has_lost_member or super()._is_rejected(record):
+            self.rejected.add(self.of(record))
+        return self.of(record) in self.rejected
 
     def _members(self, record: ClangType, depth: int) -> list[Member]:
         declaration, members = clang.type_declaration(record), []
