@@ -10,8 +10,7 @@ import pytest
 from body_evaluator import Machine
 
 from kernvet.engine.ir.body import Opcode, Step
-from kernvet.engine.pipeline.ingest import read_unit
-from support import CHECKOUT, corpus, write
+from support import CHECKOUT, corpus, read_unit, write
 
 ENDS = {Opcode.JUMP, Opcode.BRANCH, Opcode.SWITCH, Opcode.RETURN, Opcode.UNREACHABLE}
 BLOCKLESS = {Opcode.PARAM, Opcode.CONSTANT, Opcode.VARIABLE, Opcode.UNDEFINED}
