@@ -116,7 +116,7 @@ def test_launches_have_the_sizes_that_follow_from_constants():
           k<<<escapes, threads>>>();
           for (; n; late++) k<<<late, 1>>>();
           GO(6);
-          [&] { k<<<7, 1>>>(); }();
+          [=] { k<<<7, 1>>>(); (void)grid; }();
           cudaLaunchKernel((void *)k, 8, block, 0, n, 0);
           generic<10>();
         }""")

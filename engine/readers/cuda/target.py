@@ -13,7 +13,7 @@ PREAMBLE: Final = OWN_HEADERS / "kernvet" / "preamble.h"
 
 _DEFAULT_CUDA, _DEFAULT_HIP = "sm_80", "gfx942"
 _INCLUDES_HIP = re.compile(rb'#\s*include\s*[<"]hip/')
-_INCLUDES_CUDA = re.compile(rb'#\s*include\s*[<"]cuda')
+_USES_CUDA = re.compile(rb'#\s*include\s*[<"]cuda|\bcuda[A-Z]')
 _STANDARD_LIBRARIES = (
     clang.HEADERS.parents[1] / "libcxx",
     clang.HEADERS,
@@ -69,7 +69,7 @@ class Target(NamedTuple):
 def target_of(source: Source) -> Target:
     """Many HIP programs keep the extension `.cu`."""
     is_hip = source.path.suffix.lower() == ".hip" or bool(
-        _INCLUDES_HIP.search(source.data) and not _INCLUDES_CUDA.search(source.data)
+        _INCLUDES_HIP.search(source.data) and not _USES_CUDA.search(source.data)
     )
     arch = source.build.arch or (_DEFAULT_HIP if is_hip else _DEFAULT_CUDA)
     if is_hip and not arch.startswith("gfx"):

@@ -59,7 +59,9 @@ def tree_of(function: Cursor) -> Tree:
     addressed = set()
     descendants = clang.descendants(function)
     for cursor, above in descendants:
-        parent = nodes[above.declaration if above.kind < Node.UNEXPOSED else above.statement]
+        parent = nodes.get(above.declaration if above.kind < Node.UNEXPOSED else above.statement)
+        if parent is None:  # Of what copies a lambda's capture, libclang shows only the parts.
+            continue
         kind = cursor.kind
         key = cursor.declaration if kind < Node.UNEXPOSED else cursor.statement
         if kind == Node.UNEXPOSED:
