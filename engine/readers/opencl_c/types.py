@@ -132,8 +132,7 @@ class Types:
     def _complete(self, struct: Type, record: ClangType, depth: int) -> None:
         members = self._members(record, depth)
         is_guess = self._has_errors and (
-            self._is_rejected(record)
-            or any(member.type.align == UNKNOWN for member in members)
+            self._is_rejected(record) or any(member.type.align == UNKNOWN for member in members)
         )
         if is_guess:
             struct.complete([replace(m, offset=UNKNOWN) for m in members], UNKNOWN, UNKNOWN)

@@ -65,6 +65,7 @@ mappings:
     - "(type name|undeclared identifier|call to|template named|member named) '(__|cu[dbfrst]|CU|hip|nv|roc)"
     - "in (inline )?as(se)?m"
     - "reference to __host__ function"
+    - "initialization is not supported for __shared__"
 
   # CUDA C++ Programming Guide, "Technical Specifications per Compute Capability" and "Function
   # Parameters": the same for all from 7.0. More shared memory must be dynamic, and asked for.
