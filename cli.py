@@ -65,6 +65,9 @@ def reads_kernels(command: Command) -> Command:
         click.option(
             "--std", multiple=True, metavar="CLx.y", help="A version of OpenCL C to read under."
         ),
+        click.option(
+            "--arch", multiple=True, metavar="NAME", help="For CUDA and HIP, such as sm_90."
+        ),
     ]
     noting = wraps(command)(partial(command, notify=note))
     return reduce(lambda inner, option: option(inner), reversed(options), cast(Command, noting))

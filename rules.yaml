@@ -238,7 +238,7 @@ rules:
     cases:
       part:
         where: >-
-          rule_of_problem(p) is None and (p.file.format != "opencl-c" or is_wholly_unread(p.file.origin))
+          rule_of_problem(p) is None and (p.file.format not in ["opencl-c", "cuda", "hip"] or is_wholly_unread(p.file.origin))
         message: "this was not audited: {p.message}"
         help: Mend the text, or leave the file out with `exclude` in kernvet.yaml.
       opencl-c:
@@ -250,6 +250,12 @@ rules:
         help: >-
           Say how the host builds it, with -D, -I and --std or under `sources` in kernvet.yaml,
           where `prelude` names the files that the host puts before it.
+      cuda:
+        # clang rejects some code that nvcc accepts, and a name may come from the command line.
+        severity: error if is_syntax_error(p) else warning
+        where: is_cuda(p) and p.function and rule_of_problem(p) is None
+        message: "this function was audited only in part: {p.message}"
+        help: Mend it, or say how it is built, with -D, -I and --arch or under `sources` in kernvet.yaml.
 
   not-audited:
     severity: note
@@ -266,6 +272,23 @@ rules:
         require: is_read_elsewhere(e)
         message: "the kernel {e.subject} was not audited: it stands under {e.message}"
         help: Add a set of `defines` under `sources` in kernvet.yaml, or pass -D, -U or --profile.
+      unread-kernel:
+        where: e.cause == "unread-kernel"
+        require: is_read_elsewhere(e)
+        message: "the kernel {e.subject} was not audited: {e.message}"
+        help: Instantiate it, or say how the file is built, with -D and --arch or under `sources`.
+      unread-launch:
+        where: e.cause == "unread-launch"
+        require: false
+        message: "some launches of this function were not read, after an error: {e.message}"
+        help: Pass -I with the folders of missing headers, or install kernvet[cuda].
+      missing-library:
+        where: is_for_lack_of_library(e)
+        require: false
+        message: >-
+          this function was audited only in part: {e.message}{f" (`{e.subject}` was not found)"
+          if e.cause == "missing-header" else ""}
+        help: Pass -I with the folders of missing headers. The extra kernvet[cuda] has NVIDIA's own.
 
   unmapped-memory-space:
     for: m in modules, o in m.ops
@@ -313,6 +336,34 @@ rules:
       argument {a.index} of the launch of {l.reference} is {a.type}, but the kernel, declared at
       {place(l.kernel)}, takes {a.param.type}, in another memory space
     help: Use one space on both sides, or allow the pair in the mapping `launch_space`.
+    cases:
+      memref: {}
+      pageable:
+        severity: warning
+        for: a in arguments
+        where: a.passing in ["heap", "stack"] and a.param and a.launch.kernel.has_body
+        require: not (a.param.is_read or a.param.is_written)
+        message: >-
+          {param_name(a.param)} of the kernel {a.launch.kernel} is given memory from the host's
+          {a.passing}, which most devices cannot reach
+        help: Allocate it with cudaMalloc, cudaMallocManaged or cudaMallocHost, or their twins in HIP.
+
+  launch-size:
+    for: l in launches
+    related: l.kernel
+    cases:
+      bounds:
+        where: l.kernel.max_work_items is not None
+        require: least_threads(l) <= l.kernel.max_work_items
+        message: >-
+          {l.reference} is launched with blocks of {least_threads(l)} threads, but its
+          __launch_bounds__ allow {l.kernel.max_work_items}
+        help: The launch fails. Make the block and the bound agree.
+      cuda:
+        where: is_cuda(l)
+        require: exceeded_cuda_limit(l) is None
+        message: "{l.reference} is launched with {exceeded_cuda_limit(l)}"
+        help: The launch fails. Use smaller blocks, and put the largest count along x.
 
   psb-aliasing:
     # SPIR-V 1.6 revision 5 dropped the demand; the extension and MLIR keep it.
@@ -467,7 +518,7 @@ rules:
     for: c in calls
     related: c.callee
     where: >-
-      c.callee is not None and (c.file.format != "opencl-c" or crosses_files(c))
+      c.callee is not None and (c.file.format not in ["opencl-c", "cuda", "hip"] or crosses_files(c))
       and known(c.args) and call_fault(c) is not None
     require: not is_judged_call(c)
     message: "{if_linked(c)}this call {call_fault(c)} (see {place(c.callee)})"
@@ -541,6 +592,27 @@ rules:
         message: >-
           the kernel {k} takes {qualifier(local_bytes(k))}{at_least(local_bytes(k))} bytes of local memory, but its target environment has
           {environment_limit(k, "max_compute_shared_memory_size")}
+      static:
+        for: k in kernels
+        where: >-
+          is_for_nvidia(k) and not any(at_least(local_bytes(k)) > d.local_mem_size for d in devices
+                                       if d.local_mem_size is not None)
+        require: at_least(local_bytes(k)) <= cuda_limit["shared_bytes"]
+        message: >-
+          the kernel {k} takes {qualifier(local_bytes(k))}{at_least(local_bytes(k))} bytes of static shared memory, but CUDA allows
+          {cuda_limit["shared_bytes"]}
+        help: Shrink the arrays, or make them dynamic and ask for more with cudaFuncSetAttribute.
+      dynamic:
+        for: l in launches
+        related: l.kernel
+        where: >-
+          is_for_nvidia(l) and l.kernel and known(l.local_bytes) and l.local_bytes > 0
+          and l.local_bytes + at_least(local_bytes(l.kernel)) > cuda_limit["shared_bytes"]
+        require: may_have_more_shared(l.kernel)
+        message: >-
+          {l.reference} is launched with {l.local_bytes + at_least(local_bytes(l.kernel))} bytes of shared
+          memory, but nothing asks for more than {cuda_limit["shared_bytes"]}
+        help: Call cudaFuncSetAttribute with cudaFuncAttributeMaxDynamicSharedMemorySize first.
 
   device-constant-memory:
     for: k in kernels, d in devices
@@ -566,6 +638,13 @@ rules:
         message: >-
           {param_name(p)} of the kernel {k} points to {buffer_bytes(p)} bytes of constant memory, but
           {d} allows {d.max_constant_buffer_size}
+      cuda:
+        for: k in kernels
+        where: is_for_nvidia(k) and not any(d.max_constant_buffer_size for d in devices)
+        require: at_least(constant_bytes(k)) <= cuda_limit["constant_bytes"]
+        message: >-
+          the kernel {k} reaches {qualifier(constant_bytes(k))}{at_least(constant_bytes(k))} bytes of constant variables, but CUDA allows
+          {cuda_limit["constant_bytes"]}
     help: Move some of the data to global memory.
 
   device-argument-bytes:
@@ -584,6 +663,13 @@ rules:
         require: argument_bytes(k) > d.max_parameter_size
         message: >-
           the kernel {k} has {argument_count(k)} arguments, but the 1024 bytes of {d} promise only 128
+      cuda:
+        for: k in kernels
+        where: is_for_nvidia(k) and not any(d.max_parameter_size for d in devices)
+        require: at_least(argument_bytes(k)) <= cuda_limit["argument_bytes"]
+        message: >-
+          the arguments of the kernel {k} take {qualifier(argument_bytes(k))}{at_least(argument_bytes(k))} bytes, but CUDA allows
+          {cuda_limit["argument_bytes"]}
 
   device-work-group-size:
     for: k in kernels, d in devices

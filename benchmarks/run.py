@@ -16,7 +16,7 @@ from subprocess import DEVNULL
 from typing import NamedTuple
 
 from timing import Command, Cost, measure, medians
-from trees import Tree, generated_tree, real_tree
+from trees import Tree, generated_tree, real_tree, whole_tree
 
 KERNVET = Path(sys.executable).with_name("kernvet")
 TOOLS = Path(os.environ.get("KERNVET_TOOLS", Path.home() / ".cache/kernvet-tools"))
@@ -24,6 +24,16 @@ HERE = Path(__file__).absolute().parent
 
 MLIR_OPT = ("mlir-opt-22",)
 CLANG = ("clang-22", "-fsyntax-only", "-x", "cl")
+CLANG_CUDA = (
+    "clang-22",
+    "-fsyntax-only",
+    "--cuda-device-only",
+    "--offload-arch=sm_80",
+    "-nogpulib",
+)
+CUDA = "/usr/local/cuda"
+SHARED_FOLDERS = ("common", "Common", "inc", "include", "src")
+"""clang would stop at the first header that it does not find."""
 SPIRV_VAL = ("spirv-val",)
 
 
@@ -84,6 +94,27 @@ def cold(kind: str, least: int, peer: Sequence[str], bench: Bench) -> Iterator[R
     tree = real_tree(bench.sources, bench.folder(), kind, least)
     ours, theirs = medians(bench.repeats, lambda: bench.cold(tree), lambda: bench.peer(tree, peer))
     yield against("cold audit", tree, ours, peer[0], theirs)
+
+
+def cuda(bench: Bench) -> Iterator[Row]:
+    """clang gets the toolkit in CUDA_HOME, and kernvet first none and then the same."""
+    tree, toolkit = (
+        whole_tree(bench.sources, bench.folder(), ".cu"),
+        os.environ.get("CUDA_HOME", CUDA),
+    )
+    headers = {
+        path.parent for path in tree.folder.rglob("*.h") if path.parent.name in SHARED_FOLDERS
+    }
+    peer = [*CLANG_CUDA, f"--cuda-path={toolkit}", f"-I{toolkit}/include/cccl"]
+    # clang's wrapper includes this, and only a toolkit with cuRAND has it.
+    (bench.scratch / "curand_mtgp32_kernel.h").touch()
+    peer += [f"-I{folder}" for folder in (*sorted(headers), bench.scratch)]
+    peer += ["-Xclang", "-target-sdk-version=12.0"]
+    for work, home in ("no toolkit", os.devnull), ("NVIDIA's headers", toolkit):
+        audit = "env", f"CUDA_HOME={home}", KERNVET, "audit", f"--jobs={bench.jobs}"
+        (seconds, megabytes), theirs = bench.cold(tree, audit), bench.peer(tree, peer).seconds
+        row = against(f"cold audit, {work}", tree, seconds, peer[0], theirs)
+        yield row._replace(result=f"{row.result}, {megabytes:.0f} MB a process")
 
 
 def warm(bench: Bench) -> Iterator[Row]:
@@ -209,6 +240,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "mlir": partial(cold, "MLIR", 1000, MLIR_OPT),
     "opencl": partial(cold, "OpenCL C", 500, CLANG),
     "spirv": partial(cold, "SPIR-V", 2000, SPIRV_VAL),
+    "cuda": cuda,
     "warm": warm,
     "servers": servers,
     "start": start,

@@ -35,6 +35,14 @@ def real_tree(sources: Sequence[Path], folder: Path, kind: str, least: int = 0) 
     )
 
 
+def whole_tree(sources: Sequence[Path], folder: Path, suffix: str) -> Tree:
+    """All files of one suffix, and the headers around them."""
+    copies = [path for path, _ in _copied(sources, folder, (suffix, ".cuh", ".h", ".hpp", ".inl"))]
+    if not (files := [path for path in copies if path.suffix == suffix]):
+        sys.exit(f"the folders hold no {suffix} file; name others, or leave out its rows")
+    return Tree(folder, files, f"{len(files):,} real {suffix} files")
+
+
 def _copied(
     sources: Sequence[Path], folder: Path, suffixes: Sequence[str]
 ) -> Iterator[tuple[Path, bytes]]:

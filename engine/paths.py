@@ -22,3 +22,8 @@ def project_path(path: Path, root: Path) -> str:
 
 def shown_path(path: Path) -> str:
     return project_path(path, Path.cwd())
+
+
+def cache_folder() -> Path:
+    """The user's, which no repository can reach."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "kernvet")

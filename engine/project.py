@@ -15,7 +15,7 @@ Item = TypeVar("Item", bound=PathLike)
 
 RULES_FILE: Final = "kernvet.yaml"
 _RULES_FILES = (RULES_FILE, "kernvet.yml")
-_LISTS = ("profiles", "include", "define", "undefine", "std")
+_LISTS = ("profiles", "include", "define", "undefine", "std", "arch")
 
 
 def as_list(given: Item | Iterable[Item]) -> list[Item]:
@@ -51,6 +51,8 @@ class Options:
     """Macros that OpenCL C is read without, such as an extension's."""
     std: Sequence[str] = ()
     """Versions of OpenCL C, such as `CL1.2`. A file is read under each."""
+    arch: Sequence[str] = ()
+    """What CUDA and HIP are compiled for, such as `sm_90` or `gfx942`. Likewise."""
 
     def __post_init__(self) -> None:
         for name in _LISTS:
@@ -72,6 +74,7 @@ class OptionKeywords(TypedDict, total=False):
     define: Sequence[str]
     undefine: Sequence[str]
     std: Sequence[str]
+    arch: Sequence[str]
 
 
 @dataclass(frozen=True, slots=True)

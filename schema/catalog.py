@@ -100,7 +100,9 @@ _FILE = {
     "path": Field(TEXT, "From the project's root, with `/` between its parts."),
     "name": Field(TEXT, "The last part of the path."),
     "folder": Field(TEXT, "The name of the folder that holds it."),
-    "format": Field(word("format"), "`mlir`, `cir`, `opencl-c`, `llvm-ir` or `spirv`."),
+    "format": Field(
+        word("format"), "`mlir`, `cir`, `opencl-c`, `cuda`, `hip`, `llvm-ir` or `spirv`."
+    ),
     "variant": Field(TEXT, "The settings under which it was read, if there are several."),
     "host_options": Field(optional(TEXT), "The `options` of the handles that this reading is for."),
     "is_old": Field(BOOL, "In a diff, whether it is of the old tree.", table="audit_files"),
@@ -169,6 +171,10 @@ _FUNCTION_FIELDS = {
     "calling_convention": Field(optional(TEXT), "In LLVM's words, such as `spir_kernel`."),
     "execution_model": Field(optional(word("execution model")), "Of a SPIR-V entry point."),
     "work_group_size": Field(_NUMBERS, "The required size, or empty.", "work_group_size_id"),
+    "max_work_items": Field(optional(INT), "The bound that `__launch_bounds__` puts on a block."),
+    "is_whole": Field(
+        BOOL, "Whether it and all that it calls were read in full.", definition="is_read_whole"
+    ),
     "metadata": _metadata(_words(), "list_id", "The lists as declared, whatever their lengths."),
     "metadata_kinds": _metadata(TEXT, "kind", "Of each list: `int`, `text`, `mixed` or `empty`."),
     "variables": _children("variable", "variables", "function_id", "Those that it declares."),
@@ -376,7 +382,10 @@ _ARGUMENT = {
     "index": Field(uncertain(INT), _INDEX.doc, "position", unknown_when=_UNFOLLOWED),
     "type": _type("On the host's side."),
     "size": Field(uncertain(INT), "The bytes that the host gives.", unknown_when=_UNFOLLOWED),
-    "passing": Field(optional(TEXT), "In an OpenCL host: `value`, `buffer`, `local` or `sampler`."),
+    "passing": Field(
+        optional(TEXT),
+        "In an OpenCL host: `value`, `buffer`, `local` or `sampler`. In CUDA: `heap` or `stack`.",
+    ),
     "handles": _HANDLES,
     "kernel": Field(
         optional(_FUNCTION), "The first that it may be for.", definition="kernel_of_argument"
@@ -475,7 +484,8 @@ _PROBLEM = {
     "cause": Field(
         optional(word("cause")),
         "`undefined-name`, `missing-header`, `missing-feature`, `newer-version`, `skipped-kernel`, "
-        "`lost-instructions` or `unsupported-language`.",
+        "`lost-instructions` or `unsupported-language`; in CUDA and HIP also `host-code`, "
+        "`unread-kernel` or `unread-launch`.",
     ),
     "subject": Field(optional(TEXT), "That name, header, feature, version, kernel or language."),
     "device": Field(optional(TEXT), "The profile under which it arises."),

@@ -203,7 +203,8 @@ class Analysis:
             first = len(op.operand_types) - len(launch.args)
             if op.operand_types[first:] == launch.args:
                 scalars = [self.constant(op, first + n) for n in range(len(launch.args))]
-        known = tuple((n, value) for n, value in enumerate(scalars) if value is not None)
+        given = [(a.index, a.constant) for a in self._unit.arguments if a.launch is launch]
+        known = tuple((n, v) for n, v in (*enumerate(scalars), *given) if v is not None)
         return LaunchSize(launch.reference, self.block(launch), self.grid(launch), scalars=known)
 
     def is_read(self, param: Param) -> bool | Unsure:

@@ -8,6 +8,8 @@ from kernvet.engine.ir.compiler import Compiler
 
 STANDARDS: Final = ("CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0")
 
+ARCH: Final = re.compile(r"sm_[0-9]{2,3}[af]?|gfx[0-9a-f]{3,4}")
+
 MACRO_NAME: Final = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 MACRO_HEAD: Final = re.compile(rf"{MACRO_NAME.pattern}(\([A-Za-z0-9_, .]*\))?")
 """A macro's name, and its parameters if it has any."""
@@ -50,6 +52,10 @@ class Build:
     refusal: str | None = None
     """Why the file must not be read at all."""
     launches: tuple[LaunchSize, ...] = ()
+    arch: str | None = None
+    """Of CUDA and HIP, such as `sm_80` or `gfx942`."""
+    toolkit: tuple[str, ...] = ()
+    """The folders of NVIDIA's own headers."""
 
 
 NO_SETTINGS: Final = Build()

@@ -77,6 +77,8 @@ class Function:
     calling_convention: str | None = None
     execution_model: str | None = None
     work_group_size: tuple[int, ...] = ()
+    max_work_items: int | None = None
+    """The most that a work-group may have, as by `__launch_bounds__`."""
     metadata: Mapping[str, tuple[int | str | None, ...]] = field(default_factory=dict)
     """Lists as declared. `None` is an entry that is neither an integer nor a string."""
     globals: "list[Variable]" = field(default_factory=list)
@@ -169,6 +171,8 @@ class LaunchArgument:
     param: Param | None = None
     passing: str | None = None
     handles: Sequence[KernelHandle] | None = ()
+    constant: int | None = None
+    """The value of an integer, if the host's text fixes it."""
 
 
 @dataclass(slots=True, eq=False)

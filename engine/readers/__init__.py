@@ -16,6 +16,9 @@ FORMATS = {
     ".cl": "opencl-c",
     ".opencl": "opencl-c",
     ".ocl": "opencl-c",
+    ".cu": "cuda",
+    ".cuh": "cuda",
+    ".hip": "hip",
     ".ll": "llvm-ir",
     ".spv": "spirv",
     ".spvasm": "spirv",
@@ -23,6 +26,8 @@ FORMATS = {
     ".spvasm64": "spirv",
 }
 """By a file's extension, in lower case."""
+
+CUDA_FORMATS = ("cuda", "hip")
 
 HOST_FORMATS = {
     ".c": "c",
@@ -36,6 +41,8 @@ _PACKAGES = {
     "mlir": "mlir",
     "cir": "mlir",
     "opencl-c": "opencl_c",
+    "cuda": "cuda",
+    "hip": "cuda",
     "llvm-ir": "llvm_ir",
     "spirv": "spirv",
     unsupported.FORMAT: "unsupported",

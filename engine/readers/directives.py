@@ -12,13 +12,12 @@ from kernvet.engine.trust import objection_to
 _LINE_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _BLOCK_COMMENT = r"/\*.*?(?:\*/|\Z)"
 _MLIR = _LINE_STRING, r"//[^\n]*"
+_C = rf"{_LINE_STRING}|'(?:[^'\\\n]|\\.){{1,8}}'", rf"//(?:\\\r?\n|[^\n])*+|{_BLOCK_COMMENT}"
+_C_FORMATS = ("opencl-c", "cuda", "hip")
 _STRINGS_AND_COMMENTS = {
     "mlir": _MLIR,
     "cir": _MLIR,
-    "opencl-c": (
-        rf"{_LINE_STRING}|'(?:[^'\\\n]|\\.){{1,8}}'",
-        rf"//(?:\\\r?\n|[^\n])*+|{_BLOCK_COMMENT}",
-    ),
+    **dict.fromkeys(_C_FORMATS, _C),
     "llvm-ir": (r'"[^"]*+"?', rf";[^\n]*|{_BLOCK_COMMENT}"),
     "spirv": (r'"(?:[^"\\]|\\.)*+"?', r";[^\n]*"),
 }
@@ -26,7 +25,7 @@ _OPENING = r"(?<![\w-])kernvet(?:-expect)?:"
 _DIRECTIVE = re.compile(rf"{_OPENING}(?:(?!{_OPENING}|\*/)[^\n])*+")
 _PARENTHESES = r"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))*+\)"
 _BEFORE_NAME = re.compile(
-    rf"(?:\s*(?:(?:(?:__)?kernel|void|static|inline)\b|__attribute__\s*{_PARENTHESES}))*+\s*"
+    rf"(?:\s*(?:(?:(?:__)?kernel|__global__|void|static|inline)\b|__(?:attribute|launch_bounds)__\s*{_PARENTHESES}))*+\s*"
 )
 """A finding about a C function stands on its name, which these may push to a later line."""
 _SPIRV_MAGIC = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
@@ -73,7 +72,7 @@ def _directives(format_: str, source: Source, header: str | None) -> list[Direct
 
 
 def _lead_in(format_: str, code: str) -> int:
-    match = _BEFORE_NAME.match(code) if format_ == "opencl-c" else None
+    match = _BEFORE_NAME.match(code) if format_ in _C_FORMATS else None
     return match.end() if match and match.end() < len(code) else len(code) - len(code.lstrip())
 
 

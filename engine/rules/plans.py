@@ -18,6 +18,7 @@ from msgspec import MsgspecError, msgpack
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.hashing import digest, engine_version
 from kernvet.engine.output import write_file
+from kernvet.engine.paths import cache_folder
 from kernvet.engine.rules.diagnostics import Diagnostic, RulesError, Text
 from kernvet.engine.rules.limits import TOO_LARGE
 from kernvet.engine.rules.plan import Plan
@@ -31,7 +32,7 @@ _MOST_PLANS: Final = 200
 
 
 def plans_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "kernvet", "plans")
+    return cache_folder() / "plans"
 
 
 class Plans:

@@ -70,6 +70,7 @@ class SourceGroup:
     defines: tuple[tuple[tuple[str, str], ...], ...] = ()
     undefine: tuple[str, ...] = ()
     span: Span | None = None
+    arch: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)

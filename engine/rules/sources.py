@@ -2,12 +2,12 @@
 
 from yaml import Node
 
-from kernvet.engine.ir.build import MACRO_HEAD, MACRO_NAME, STANDARDS
+from kernvet.engine.ir.build import ARCH, MACRO_HEAD, MACRO_NAME, STANDARDS
 from kernvet.engine.rules.diagnostics import Mistake
 from kernvet.engine.rules.document import Document
 from kernvet.engine.rules.ruleset import SourceGroup
 
-SOURCE_KEYS = ("glob", "include", "prelude", "std", "defines", "undefine")
+SOURCE_KEYS = ("glob", "include", "prelude", "std", "defines", "undefine", "arch")
 
 
 def source_groups(document: Document, node: Node) -> list[SourceGroup]:
@@ -34,7 +34,16 @@ def _group(document: Document, node: Node) -> SourceGroup:
         tuple(macros_in(document, item) for item in items("defines")),
         tuple(_macro_name(document, item) for item in items("undefine")),
         span=document.span(node),
+        arch=tuple(_arch(document, item) for item in items("arch")),
     )
+
+
+def _arch(document: Document, node: Node) -> str:
+    if not ARCH.fullmatch(name := document.text(node).value):
+        raise Mistake(
+            document.span(node), f"'{name}' is no architecture", "such as sm_80 or gfx942"
+        )
+    return name
 
 
 def _macro_name(document: Document, node: Node) -> str:

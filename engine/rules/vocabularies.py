@@ -20,11 +20,11 @@ _OWN: dict[str, Collection[str]] = {
     "access": ("read_only", "write_only", "read_write"),
     "cause": (
         "undefined-name missing-header missing-feature newer-version skipped-kernel "
-        "lost-instructions unsupported-language"
+        "lost-instructions unsupported-language host-code unread-kernel unread-launch"
     ).split(),
     "dimension": ("x", "y", "z"),
     "environment": ("target_env", "requires"),
-    "format": ("mlir", "cir", "opencl-c", "llvm-ir", "spirv", "unsupported"),
+    "format": ("mlir", "cir", "opencl-c", "cuda", "hip", "llvm-ir", "spirv", "unsupported"),
     "kind": (
         "array atomic bool complex enum event float function image index int matrix memref opaque "
         "pipe pointer queue sampler struct tensor tuple union vector void"

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import product, takewhile
 from pathlib import Path
 from typing import Literal
@@ -11,6 +11,7 @@ from typing import Literal
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.globs import compile_globs
 from kernvet.engine.ir.build import (
+    ARCH,
     MACRO_HEAD,
     MACRO_NAME,
     NO_SETTINGS,
@@ -20,10 +21,12 @@ from kernvet.engine.ir.build import (
 )
 from kernvet.engine.paths import absolute, project_path, shown_path
 from kernvet.engine.project import Project
+from kernvet.engine.readers import CUDA_FORMATS
 from kernvet.engine.rules.profiles import compiler_of
 from kernvet.engine.rules.ruleset import Device, SourceGroup
 from kernvet.engine.trust import OUTSIDE, checkout_around, is_within, outermost
 from kernvet.engine.workspace.device_groups import DeviceGroups, Named
+from kernvet.engine.workspace.toolkits import toolkit_folders
 
 _OWN_FOLDER = "$folder"
 _NO_GROUP = SourceGroup(())
@@ -47,6 +50,7 @@ class Builds:
         self.include = tuple(str(absolute(folder)) for folder in project.options.include)
         self.defines = dict(map(_macro, project.options.define))
         self.standards = tuple(map(_standard, project.options.std))
+        self.archs = tuple(map(_arch, project.options.arch))
         self.undefine = tuple(map(_macro_name, project.options.undefine))
         self.folders = _open_folders(project)
         self.devices = [(device.name, compiler_of(device)) for device in devices]
@@ -56,6 +60,8 @@ class Builds:
     def of(self, path: Path, format_: str) -> list[Build]:
         if not self._is_open(path):
             return [Build(refusal=f"it is a link to a file that {OUTSIDE}")]
+        if format_ in CUDA_FORMATS:
+            return self._for_cuda(path)
         if format_ != "opencl-c":
             return [NO_SETTINGS]
         variants = self._variants(path)
@@ -66,18 +72,38 @@ class Builds:
             for each in self._by_device(path, build, self._devices_for(build.std, standards))
         ]
 
+    def _for_cuda(self, path: Path) -> list[Build]:
+        archs = dict.fromkeys(self.archs or self._group(path).arch or [None])
+        builds = self._variants(path, has_standard=False)
+        return [
+            replace(
+                build,
+                arch=arch,
+                toolkit=self._toolkit,
+                variant=f"{arch} {build.variant}".strip() if len(archs) > 1 else build.variant,
+            )
+            for arch, build in product(archs, builds)
+        ]
+
+    @cached_property
+    def _toolkit(self) -> tuple[str, ...]:
+        return toolkit_folders()
+
+    def _group(self, path: Path) -> SourceGroup:
+        name = project_path(path, self.root)
+        return next((g for globs, g in self.groups if globs.match_file(name)), _NO_GROUP)
+
     def _is_open(self, path: Path) -> bool:
         real = os.path.realpath(path) if path.is_symlink() else f"{self._real_folder(path.parent)}/"
         return is_within(real, self.folders)
 
-    def _variants(self, path: Path) -> list[Build]:
+    def _variants(self, path: Path, has_standard: bool = True) -> list[Build]:
         """The first group that matches applies. The options add to it, or override it."""
-        name = project_path(path, self.root)
-        group = next((g for globs, g in self.groups if globs.match_file(name)), _NO_GROUP)
+        group = self._group(path)
         include = (*self.include, *(str(self._path(folder, path)) for folder in group.include))
         prelude = self._prelude(group, path)
         undefine = (*(name for name in group.undefine if name not in self.defines), *self.undefine)
-        standards = dict.fromkeys(self.standards or group.std or [None])
+        standards = dict.fromkeys(((self.standards or group.std) if has_standard else ()) or [None])
         macro_sets = [dict(macros) | self.defines for macros in group.defines or [()]]
         return [
             Build(
@@ -163,6 +189,12 @@ def _standard(given: str) -> str:
     if given.upper() not in STANDARDS:
         raise KernvetError(f"unknown --std '{given}'; choose from {', '.join(STANDARDS)}")
     return given.upper()
+
+
+def _arch(given: str) -> str:
+    if not ARCH.fullmatch(given):
+        raise KernvetError(f"--arch takes a name such as sm_80 or gfx942, not '{given}'")
+    return given
 
 
 def _macro_name(given: str) -> str:

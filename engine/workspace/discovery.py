@@ -15,7 +15,8 @@ from kernvet.engine.errors import KernvetError
 from kernvet.engine.findings import Omission
 from kernvet.engine.globs import compile_globs
 from kernvet.engine.paths import project_path, shown_path
-from kernvet.engine.readers import FORMATS, HOST_FORMATS, unsupported
+from kernvet.engine.readers import CUDA_FORMATS, FORMATS, HOST_FORMATS, unsupported
+from kernvet.engine.workspace.cuda_sources import cuda_units
 from kernvet.engine.workspace.ignoring import Ignores, ignores_for
 from kernvet.engine.workspace.inputs import content_of
 
@@ -72,6 +73,10 @@ def survey(paths: Sequence[Path], root: Path, exclude: Sequence[str]) -> Survey:
             )
     for folder in {above for path in paths for above in path.parents if above.is_relative_to(root)}:
         search.found.rules_files.update(_rules_files_in(folder))
+    files = search.found.files
+    by_extension = {path: files.pop(path) for path in [*files] if files[path] in CUDA_FORMATS}
+    cxx = [path for path, format_ in search.found.maybe_hosts.items() if format_ == "c++"]
+    files |= cuda_units(by_extension, cxx, search.named)
     search.found.files |= dict.fromkeys(search.first_in.values(), unsupported.FORMAT)
     return search.found
 

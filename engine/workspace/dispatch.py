@@ -19,6 +19,7 @@ _MOST_BATCHES = 50
 
 _BYTES_PER_FILE = 2000
 _BYTES_PER_COMPILATION = 30_000
+_BYTES_PER_CUDA_FILE = 500_000
 """What a file costs, however short it is."""
 
 
@@ -89,6 +90,8 @@ def _batches(jobs: Sequence[Job], workers: int) -> list[list[Job]]:
 
 def _weight(job: Job) -> int:
     fixed = _BYTES_PER_COMPILATION if job.input.format == "opencl-c" else _BYTES_PER_FILE
+    if job.input.format in ("cuda", "hip"):
+        fixed = _BYTES_PER_CUDA_FILE
     try:
         return fixed + job.input.path.stat().st_size
     except OSError:

@@ -34,7 +34,7 @@ class Input(NamedTuple):
 
         `mappings` is a hash of those that the analysis reads.
         """
-        has_headers = self.format in ("opencl-c", "c", "c++")
+        has_headers = self.format in ("opencl-c", "c", "c++", "cuda", "hip")
         place = (str(self.root), self.build) if has_headers else self.build
         name = project_path(self.path, self.root), self.path.parts[-2]
         return _hashed(content, reader_version(), name, place, self.is_old, mappings)

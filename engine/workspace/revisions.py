@@ -29,7 +29,7 @@ class _Blob(NamedTuple):
 def export(checkout: Path, revision: str, target: Path) -> None:
     """Write the revision's kernels below `target`, with all that OpenCL C might include."""
     blobs = list(_blobs(checkout, _tree_id(checkout, revision)))
-    has_includes = any(blob.format == "opencl-c" for blob in blobs)
+    has_includes = any(blob.format in ("opencl-c", "cuda", "hip") for blob in blobs)
     wanted = [
         blob
         for blob in blobs

@@ -54,7 +54,7 @@ class Snapshot:
         host = None if self.driver.dialect == "sqlite" else os.uname().nodename
         self._scope = number(
             *(purpose, host, project.root, project.paths, project.rules_path),
-            *(options.include, options.define, options.undefine, options.std),
+            *(options.include, options.define, options.undefine, options.std, options.arch),
         )
 
     @contextmanager

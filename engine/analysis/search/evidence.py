@@ -36,6 +36,7 @@ class Evidence:
             other=cause,
             ids=tuple(dict.fromkeys(name for name, _ in ids)),
             has_exited=has_exited,
+            is_early_return=bool(turn and has_exited and self._returns(turn.fork)),
             is_loop=bool(turn and turn.fork.is_loop),
             is_rounded_up=any(self._grid.known.is_rounded_up[axis] for axis in axes)
             and any(query == "global_id" for _, query in ids),
@@ -78,6 +79,11 @@ class Evidence:
             is_outside=is_outside,
             **self._common([access.item], access.tried),
         )
+
+    def _returns(self, fork: Fork) -> bool:
+        """Whether a `return` that the kernel spells out depends on the branch."""
+        written = [i for i in fork.routine if i.opcode is Opcode.RETURN and i.op]
+        return fork.routine.function is self._kernel and fork.encloses(written)
 
     def _common(self, items: Sequence[WorkItem], origins: int) -> dict[str, Any]:
         known, scalars = self._grid.known, self._trial.scalars

@@ -15,13 +15,15 @@ from kernvet.engine.analysis.search.launches import ORIGIN, Grid, Position, laun
 from kernvet.engine.analysis.search.machine import Machine
 from kernvet.engine.analysis.search.routines import Fork, Routines
 from kernvet.engine.analysis.search.state import Excess, GaveUp, Trial, WorkItem
-from kernvet.engine.analysis.search.values import DATA, INEXACT, Parts, Pointer, Term, Value
+from kernvet.engine.analysis.search.values import DATA, INEXACT, Memory, Parts, Pointer, Term, Value
 from kernvet.engine.analysis.search.witnesses import Search, Witness
 from kernvet.engine.ir.build import LaunchSize
 from kernvet.engine.ir.program import Function, Param
+from kernvet.engine.ir.types import Type
 
 _SMALL_SCALARS: Final = (1, 5, 33)
 _MOST_RETRIALS: Final = 6
+_MOST_POINTERS: Final = 64
 _MOST_MODES: Final = 3
 _CHEAP_STEPS: Final = 300
 _MOST_VARIANTS: Final = 64
@@ -146,18 +148,27 @@ def _argument(trial: Trial, param: Param, index: int) -> Value:
         given = dict(known.scalars).get(index)
         return trial.scalar(name, bits) if given is None else integers.wrapped(given, bits)
     if not memory.is_handle(param.type):
-        return _members(trial, name, param)
+        return _part(trial, name, param.type)
     if param not in trial.memories:
         trial.memories[param] = memories.of_param(param, name, dict(known.buffers).get(index))
     return Pointer(trial.memories[param], None, 0)
 
 
-def _members(trial: Trial, name: str, param: Param) -> Value:
+def _part(trial: Trial, name: str, type_: Type) -> Value:
+    """Of a struct that is passed by value. Each of its pointers leads to a buffer of its own."""
+    if bits := integers.width(type_):
+        return trial.scalar(name, bits)
+    if type_.kind == "pointer":
+        buffer = Memory(name, "global", None, type_.element, DATA)
+        return Pointer(trial.memories.setdefault(name, buffer), None, 0)
     parts: list[Value] = []
-    for n, member in enumerate(param.type.members if param.type.kind == "struct" else ()):
-        label, bits = f"{name}.{member.name or n}", integers.width(member.type)
-        parts.append(trial.scalar(label, bits) if bits else trial.terms.leaf((param, n), DATA))
-    return Parts(parts) or trial.terms.leaf(param, DATA)
+    if type_.kind == "struct":
+        parts = [_part(trial, f"{name}.{m.name or n}", m.type) for n, m in enumerate(type_.members)]
+    elif type_.kind == "array" and type_.element and type_.innermost.kind == "pointer":
+        count = type_.count or 0
+        indexes = range(count if count <= _MOST_POINTERS else 0)
+        parts = [_part(trial, f"{name}[{n}]", type_.element) for n in indexes]
+    return Parts(parts) or trial.terms.leaf(name, DATA)
 
 
 def _may_be_ruled_out(excess: Excess, items: Sequence[WorkItem]) -> bool:

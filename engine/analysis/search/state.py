@@ -92,7 +92,7 @@ class Trial:
     """A condition on data that goes the other way."""
     terms: Terms = field(default_factory=Terms)
     scalars: dict[str, Term] = field(default_factory=dict)
-    memories: dict[Param, Memory] = field(default_factory=dict)
+    memories: dict[Param | str, Memory] = field(default_factory=dict)
     most_turns: dict[Fork, int] = field(default_factory=dict)
     """Of the loops with a barrier that proved costly."""
     decisions: dict[Term, int] = field(default_factory=dict)

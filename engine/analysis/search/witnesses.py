@@ -65,6 +65,7 @@ class Divergence(_OfTwo):
     table = "divergences"
     ids: tuple[str, ...]
     has_exited: bool
+    is_early_return: bool
     is_loop: bool
     is_rounded_up: bool
 

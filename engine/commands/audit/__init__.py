@@ -39,7 +39,7 @@ _OWN_RULES = {
 COMMENTS: Final = """
     (d.file.path, d.line, d.column, d.file.is_old, d.text, d.applies_to) for d in directives
 """
-_ENVIRONMENTS = "m for m in modules if m.environment == 'target_env'"
+_ENVIRONMENTS = "m for m in modules if m.environment == 'target_env' or is_cuda(m)"
 _ERRORS = """
     (p.file.origin.path, p.file.variant, problem_text(p), p.file.path, p.line, p.column,
      p.function.name)

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Final
 
 from kernvet.engine.findings import Finding, Report
+from kernvet.engine.rules.ruleset import RuleSet
 from kernvet.engine.rules.verdicts import findings_of
 from kernvet.engine.workspace.session import Session
 
@@ -15,7 +17,9 @@ NOT_WHOLLY_READ: Final = """
 KERNELS: Final = "(k.file.is_old, k.file.path, k.line, k.column, k.label, k.name) for k in kernels"
 _LAUNCHES = "len(m.launches) for m in modules if m.launches"
 
-COUNTS: Final = NOT_WHOLLY_READ, KERNELS, _LAUNCHES
+_CUDA_PATHS = '{f.path for f in files if f.format in ["cuda", "hip"]}'
+
+COUNTS: Final = NOT_WHOLLY_READ, KERNELS, _LAUNCHES, _CUDA_PATHS
 """The queries that a report needs beside its rules."""
 
 
@@ -29,6 +33,8 @@ def report_of(session: Session, rule_ids: Collection[str]) -> Report:
         for check in rule.checks
         for verdict in findings_of(rule.summary.id, check, rows[check.query])
     }
+    if paths := {path for (path,) in session.query(_CUDA_PATHS)}:
+        verdicts = {(_in_own_words(f, paths, session.ruleset), sure) for f, sure in verdicts}
     is_unread = dict[str, bool](sorted(session.query(NOT_WHOLLY_READ)))
     return Report(
         session.project.root,
@@ -42,3 +48,14 @@ def report_of(session: Session, rule_ids: Collection[str]) -> Report:
         unread_files=sum(is_unread.values()),
         unchecked=session.survey.omissions(),
     )
+
+
+def _in_own_words(finding: Finding, cuda_paths: Collection[str], ruleset: RuleSet) -> Finding:
+    """The built-in rules speak as OpenCL does."""
+    words = ruleset.mappings.get("cuda_word")
+    if finding.at.path not in cuda_paths or finding.rule not in ruleset.originals:
+        return finding
+    message, help_ = finding.message, finding.help or ""
+    for word, own in words.items() if isinstance(words, dict) else ():
+        message, help_ = (text.replace(str(word), str(own)) for text in (message, help_))
+    return replace(finding, message=message, help=help_ or None)

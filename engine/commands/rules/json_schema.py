@@ -56,6 +56,7 @@ _SOURCES = {
     "std": _some({"enum": list(STANDARDS)}, "Versions of OpenCL C. A file is read under each."),
     "defines": _some({"type": "object"}, "Sets of macros. A file is read under each."),
     "undefine": _some(_TEXT, "Macros that these files are read without."),
+    "arch": _some(_TEXT, "What CUDA and HIP are compiled for. A file is read under each."),
 }
 _PROFILE: dict[str, Schema] = {
     "name": _text("What findings call the device."),

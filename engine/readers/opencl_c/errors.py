@@ -31,9 +31,12 @@ class Error(NamedTuple):
     subject: str | None = None
 
 
+def error_diagnostics(unit: int) -> list[int]:
+    return [d for d in each(clang.diagnostics(unit)) if clang.severity(d) >= _ERROR_SEVERITY]
+
+
 def errors_of(unit: int) -> list[Error]:
-    diagnostics = _each(clang.diagnostics(unit))
-    errors = [_error(unit, d) for d in diagnostics if clang.severity(d) >= _ERROR_SEVERITY]
+    errors = [_error(unit, diagnostic) for diagnostic in error_diagnostics(unit)]
     if errors and (macro := _misread_macro(unit, errors[0])):
         errors[0] = errors[0]._replace(cause="undefined-name", subject=macro)
     return errors
@@ -49,7 +52,7 @@ def _error(unit: int, diagnostic: int) -> Error:
 
 def _member_at_fault(unit: int, error: int) -> str:
     """Of a struct that is no kernel's parameter. clang's notes lead there, member by member."""
-    notes = _each(clang.notes(error))
+    notes = each(clang.notes(error))
     illegal = _ILLEGAL_MEMBER.fullmatch(clang.message(notes[-1])) if notes else None
     if not illegal:
         return ""
@@ -58,7 +61,7 @@ def _member_at_fault(unit: int, error: int) -> str:
     return f", since its member {path} is {illegal[1]}"
 
 
-def _each(diagnostics: int) -> list[int]:
+def each(diagnostics: int) -> list[int]:
     return [clang.diagnostic(diagnostics, i) for i in range(clang.diagnostic_count(diagnostics))]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kernvet.engine.readers.opencl_c import libclang as clang
-from kernvet.engine.readers.opencl_c.translation import Translation, is_clangs_file
+from kernvet.engine.readers.opencl_c.translation import Translation
 from kernvet.engine.trust import objection_to
 
 _SPLICE = re.compile(rb"\\[ \t]*[\r\n]+|\?\?/[ \t]*[\r\n]+")
@@ -33,11 +33,11 @@ def includes_of(translation: Translation) -> list[str]:
     for error in translation.errors:
         if error.cause == "missing-header" and error.subject:
             wanted.add((translation.place(error.location).header or own, error.subject))
+    sources = translation.sources()
     for file, includer in clang.inclusions(translation.handle):
-        path = clang.file_name(file)
-        if is_clangs_file(path):
+        if file not in sources:
             continue
-        paths.add(path)
+        paths.add(path := clang.file_name(file))
         text = translation.contents(file)
         wanted.update((path, os.fsdecode(name)) for name in _TESTED_FOR.findall(text))
         if includer:

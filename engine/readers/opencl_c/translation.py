@@ -96,16 +96,18 @@ class Translation:
         self.compiler, self.version = compiler, version_of(std)
         self._all_built_ins = all_built_ins
         words = arguments(build, std, compiler, all_built_ins)
+        self._parse(_index(), words, {**texts, **OWN_HEADERS}, 0 if bodies else _SKIP_BODIES)
+
+    def _parse(self, index: int, words: list[bytes], texts: Mapping[str, bytes], mode: int) -> None:
         files = [
-            clang.UnsavedFile(os.fsencode(name), text, len(text))
-            for name, text in {**texts, **OWN_HEADERS}.items()
+            clang.UnsavedFile(os.fsencode(name), text, len(text)) for name, text in texts.items()
         ]
         with _own_environment():
             self.handle: int = clang.parse(
-                *(_index(), os.fsencode(path)),
+                *(index, os.fsencode(self.path)),
                 *((c_char_p * len(words))(*words), len(words)),
                 *((clang.UnsavedFile * len(files))(*files), len(files)),
-                _KEEP_GOING if bodies else _KEEP_GOING | _SKIP_BODIES,
+                _KEEP_GOING | mode,
             )
         if not self.handle:
             raise KernvetError("clang crashed on it")

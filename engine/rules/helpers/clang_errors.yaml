@@ -7,7 +7,7 @@ define:
     e.function.is_kernel and (e.param is not None or e.message.startswith("kernel must"))
   rule_of_problem(e): >-
     "device-feature" if e.cause == "missing-feature"
-    else "not-audited" if e.cause in ["skipped-kernel", "unsupported-language"]
+    else "not-audited" if e.cause in ["skipped-kernel", "unsupported-language"] or is_unread_cuda(e)
     else "pointer-address-space" if e.cause == "newer-version"
     else None if rule_of_text(e) == "kernel-param" and not is_about_signature(e) else rule_of_text(e)
   is_wholly_unread(f): not any(m.file == f for m in modules)

@@ -9,7 +9,8 @@ define:
   bytes_in(k, space): >-
     sum(v.type.size for v in variables_in(k, space)) + sum(v.type.size for v in globals_in(k, space))
   qualifier(total): '"" if known(total) else "at least "'
-  is_data_in(v, space): placed_space(v) == space and v.type.innermost.kind not in ["image", "sampler"]
+  is_data_in(v, space): >-
+    placed_space(v) == space and v.type.innermost.kind not in ["image", "sampler"] and "dynamic" not in v.attrs
   # Before 2.0, OpenCL has no variables in global memory, so `emit` moves the tables that fit.
   placed_space(v): >-
     "constant" if v.op == "memref.global" and "constant" in v.attrs and v.space == "global"

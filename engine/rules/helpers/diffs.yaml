@@ -45,7 +45,10 @@ define:
     else declared(p, "base_type")
   told_space(p, other): p.space if p.space and p.space != other.space else exact_space(p)
   unread_part(f): >-
-    first_unread(f) if f.format == "opencl-c" else next(p for p in problems if p.file == f)
+    first_unread(f) if f.format == "opencl-c"
+    else next(p for p in problems if p.file.origin == f and p.function) if f.format in ["cuda", "hip"]
+      and not is_wholly_unread(f)
+    else next(p for p in problems if p.file == f)
   twin_file(f): >-
     next(o for o in files
          if o.path == f.path and o.variant == f.variant and o.is_old != f.is_old and not o.is_header)

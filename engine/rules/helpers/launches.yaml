@@ -1,7 +1,8 @@
 define:
   # Launches. Each check applies only to the launches that passed those before it.
   launch_fault(l): >-
-    f"the launch stands in the kernel {l.function}, and only a host can launch" if l.function.is_kernel
+    None if is_cuda(l)
+    else f"the launch stands in the kernel {l.function}, and only a host can launch" if l.function.is_kernel
     else None if l.file.format not in ["mlir", "cir"]
     else "its module lacks the attribute gpu.container_module"
       if "gpu.container_module" not in l.container.attrs
