@@ -292,7 +292,7 @@ rules:
     cases:
       part:
         where: >-
-          rule_of_problem(p) is None and (p.file.format != "opencl-c" or is_wholly_unread(p.file.origin))
+          rule_of_problem(p) is None and (p.file.format not in ["opencl-c", "cuda", "hip"] or is_wholly_unread(p.file.origin))
         message: "this was not audited: {p.message}"
         help: Mend the text, or leave the file out with `exclude` in kernvet.yaml.
       opencl-c:
@@ -304,6 +304,12 @@ rules:
         help: >-
           Say how the host builds it, with -D, -I and --std or under `sources` in kernvet.yaml,
           where `prelude` names the files that the host puts before it.
+      cuda:
+        # clang rejects some code that nvcc accepts, and a name may come from the command line.
+        severity: error if is_syntax_error(p) else warning
+        where: is_cuda(p) and p.function and rule_of_problem(p) is None
+        message: "this function was audited only in part: {p.message}"
+        help: Mend it, or say how it is built, with -D, -I and --arch or under `sources` in kernvet.yaml.
 
   not-audited:
     severity: note
@@ -331,6 +337,23 @@ rules:
         require: is_accounted_for(e)
         message: "this string was audited only in part, since {e.message}{first_error_text(e)}"
         help: Say what the host adds under `sources` in kernvet.yaml, with `defines` or `prelude`.
+      unread-kernel:
+        where: e.cause == "unread-kernel"
+        require: is_read_elsewhere(e)
+        message: "the kernel {e.subject} was not audited: {e.message}"
+        help: Instantiate it, or say how the file is built, with -D and --arch or under `sources`.
+      unread-launch:
+        where: e.cause == "unread-launch"
+        require: false
+        message: "some launches of this function were not read, after an error: {e.message}"
+        help: Pass -I with the folders of missing headers, or install kernvet[cuda].
+      missing-library:
+        where: is_for_lack_of_library(e)
+        require: false
+        message: >-
+          this function was audited only in part: {e.message}{f" (`{e.subject}` was not found)"
+          if e.cause == "missing-header" else ""}
+        help: Pass -I with the folders of missing headers. The extra kernvet[cuda] has NVIDIA's own.
 
   assumed-setting:
     severity: note
@@ -489,6 +512,15 @@ rules:
           - {at: a, message: "the host passes {told_value(a)}"}
           - {at: a.param, message: "{told_param(a.param)}"}
         help: A local parameter takes a size and NULL. A global or constant one takes a buffer.
+      pageable:
+        severity: warning
+        for: a in arguments
+        where: a.passing in ["heap", "stack"] and a.param and a.launch.kernel.has_body
+        require: not (a.param.is_read or a.param.is_written)
+        message: >-
+          {param_name(a.param)} of the kernel {a.launch.kernel} is given memory from the host's
+          {a.passing}, which most devices cannot reach
+        help: Allocate it with cudaMalloc, cudaMallocManaged or cudaMallocHost, or their twins in HIP.
 
   launch-overread:
     for: a in arguments
@@ -539,6 +571,19 @@ rules:
         message: >-
           {l.kernel} is launched in work-groups of {told_block(l)}, but the kernel requires
           {join(l.kernel.work_group_size, " x ")}
+      bounds:
+        related: l.kernel
+        where: l.kernel.max_work_items is not None
+        require: least_items(l) <= l.kernel.max_work_items
+        message: >-
+          {l.reference} is launched with blocks of {least_items(l)} threads, but its
+          __launch_bounds__ allow {l.kernel.max_work_items}
+        help: The launch fails. Make the block and the bound agree.
+      cuda:
+        where: is_cuda(l)
+        require: exceeded_cuda_limit(l) is None
+        message: "{l.reference} is launched with {exceeded_cuda_limit(l)}"
+        help: The launch fails. Use smaller blocks, and put the largest count along x.
 
   psb-aliasing:
     # SPIR-V 1.6 revision 5 dropped the demand; the extension and MLIR keep it.
@@ -701,7 +746,7 @@ rules:
     for: c in calls
     related: c.callee
     where: >-
-      c.callee is not None and (c.file.format != "opencl-c" or crosses_files(c))
+      c.callee is not None and (c.file.format not in ["opencl-c", "cuda", "hip"] or crosses_files(c))
       and known(c.args) and call_fault(c) is not None
     require: not is_judged_call(c)
     message: "{if_linked(c)}this call {call_fault(c)} (see {place(c.callee)})"
@@ -766,12 +811,15 @@ rules:
     cases:
       witness:
         severity: >-
-          note if is_sideways(d) else error if is_proved(d) or d.is_rounded_up else warning
+          note if is_released(d) or is_sideways(d) else error if is_proved(d) or d.is_rounded_up else warning
         for: d in divergences
         related: d.other
         require: false
         message: >-
           in {d.kernel}, {d.work_item} waits here while {d.other} {parting(d)} ({circumstances(d)})
+        steps:
+          - {at: d.other, message: "{d.other} {parting(d)}"}
+          - {at: d, message: "{d.work_item} waits here"}
         help: >-
           Let the whole work-group come here, and guard only the work around it. If no launch is
           like this, state the sizes under `launches` in kernvet.yaml.
@@ -786,16 +834,20 @@ rules:
     cases:
       witness:
         severity: >-
-          note if is_sideways(c) or is_warp_synchronous(c) else error if is_proved(c) else warning
+          note if is_guess_for_swap(c) or is_sideways(c) or is_warp_synchronous(c)
+          else error if is_proved(c) else warning
         for: c in conflicts
         related: c.other
-        where: not may_be_ordered(c)
+        where: not may_be_ordered(c) and not may_be_ordered_in_grid(c)
         require: false
         message: >-
           in {c.kernel}, {c.work_item} writes {c.element}{manner(c)} and {c.other}
           {verb(c.other)} it{manner(c.other)} at {place(c.other)},
           {f"and no barrier between them fences {c.space} memory" if c.has_barrier
            else "with nothing to order them"} ({circumstances(c)})
+        steps:
+          - {at: c, message: "{c.work_item} writes {c.element}{manner(c)}"}
+          - {at: c.other, message: "{c.other} {verb(c.other)} it{manner(c.other)}"}
         help: >-
           Put a barrier that fences {c.space} memory between them, use atomics, or give each
           work-item its own element. No barrier orders two work-groups.
@@ -856,6 +908,28 @@ rules:
           of {l.kernel}, but {d} has {d.local_mem_size}
         steps: []
         help: Give the launch less local memory.
+      static:
+        for: k in kernels
+        where: >-
+          is_for_nvidia(k) and not any(at_least(local_bytes(k)) > d.local_mem_size for d in devices
+                                       if d.local_mem_size is not None)
+        require: at_least(local_bytes(k)) <= cuda_limit["shared_bytes"]
+        message: >-
+          the kernel {k} takes {qualifier(local_bytes(k))}{at_least(local_bytes(k))} bytes of static shared memory, but CUDA allows
+          {cuda_limit["shared_bytes"]}
+        help: Shrink the arrays, or make them dynamic and ask for more with cudaFuncSetAttribute.
+      dynamic:
+        for: l in launches
+        related: l.kernel
+        where: >-
+          is_for_nvidia(l) and l.kernel and known(l.local_bytes) and l.local_bytes > 0
+          and l.local_bytes + at_least(local_bytes(l.kernel)) > cuda_limit["shared_bytes"]
+        require: may_have_more_shared(l.kernel)
+        message: >-
+          {l.reference} is launched with {l.local_bytes + at_least(local_bytes(l.kernel))} bytes of shared
+          memory, but nothing asks for more than {cuda_limit["shared_bytes"]}
+        steps: []
+        help: Call cudaFuncSetAttribute with cudaFuncAttributeMaxDynamicSharedMemorySize first.
 
   device-constant-memory:
     for: k in kernels, d in devices
@@ -889,6 +963,13 @@ rules:
         message: >-
           {param_name(p)} of the kernel {k} points to {buffer_bytes(p)} bytes of constant memory, but
           {d} allows {d.max_constant_buffer_size}
+      cuda:
+        for: k in kernels
+        where: is_for_nvidia(k) and not any(d.max_constant_buffer_size for d in devices)
+        require: at_least(constant_bytes(k)) <= cuda_limit["constant_bytes"]
+        message: >-
+          the kernel {k} reaches {qualifier(constant_bytes(k))}{at_least(constant_bytes(k))} bytes of constant variables, but CUDA allows
+          {cuda_limit["constant_bytes"]}
     help: Move some of the data to global memory.
 
   device-argument-bytes:
@@ -908,6 +989,13 @@ rules:
         message: >-
           the kernel {k} has {argument_count(k)} arguments, but the 1024 bytes of {d} promise only 128
         help: Gather arguments in a struct.
+      cuda:
+        for: k in kernels
+        where: is_for_nvidia(k) and not any(d.max_parameter_size for d in devices)
+        require: at_least(argument_bytes(k)) <= cuda_limit["argument_bytes"]
+        message: >-
+          the arguments of the kernel {k} take {qualifier(argument_bytes(k))}{at_least(argument_bytes(k))} bytes, but CUDA allows
+          {cuda_limit["argument_bytes"]}
 
   device-work-group-size:
     for: k in kernels, d in devices

@@ -100,7 +100,9 @@ _FILE = {
     "path": Field(TEXT, "From the project's root, with `/` between its parts."),
     "name": Field(TEXT, "The last part of the path."),
     "folder": Field(TEXT, "The name of the folder that holds it."),
-    "format": Field(word("format"), "`mlir`, `cir`, `opencl-c`, `llvm-ir` or `spirv`."),
+    "format": Field(
+        word("format"), "`mlir`, `cir`, `opencl-c`, `cuda`, `hip`, `llvm-ir` or `spirv`."
+    ),
     "variant": Field(TEXT, "The settings under which it was read, if there are several."),
     "host_options": Field(optional(TEXT), "The `options` of the handles that this reading is for."),
     "is_old": Field(BOOL, "In a diff, whether it is of the old tree.", table="audit_files"),
@@ -168,6 +170,10 @@ _FUNCTION_FIELDS = {
     "variadic": Field(BOOL, "Whether it takes more arguments than it declares.", "is_variadic"),
     "calling_convention": Field(optional(TEXT), "In LLVM's words, such as `spir_kernel`."),
     "execution_model": Field(optional(word("execution model")), "Of a SPIR-V entry point."),
+    "max_work_items": Field(optional(INT), "The bound that `__launch_bounds__` puts on a block."),
+    "is_whole": Field(
+        BOOL, "Whether it and all that it calls were read in full.", definition="is_read_whole"
+    ),
     "work_group_size": Field(
         _NUMBERS,
         "The required size, or empty.",
@@ -384,7 +390,10 @@ _ARGUMENT = {
     "index": Field(uncertain(INT), _INDEX.doc, "position", unknown_when=_UNFOLLOWED),
     "type": _type("On the host's side."),
     "size": Field(uncertain(INT), "The bytes that the host gives.", unknown_when=_UNFOLLOWED),
-    "passing": Field(optional(TEXT), "In an OpenCL host: `value`, `buffer`, `local` or `sampler`."),
+    "passing": Field(
+        optional(TEXT),
+        "In an OpenCL host: `value`, `buffer`, `local` or `sampler`. In CUDA: `heap` or `stack`.",
+    ),
     "handles": _HANDLES,
     "kernel": Field(
         optional(_FUNCTION), "The first that it may be for.", definition="kernel_of_argument"
@@ -519,6 +528,7 @@ _DIVERGENCE = {
     "other": Field(row("event"), "Where another work-item goes another way.", "other_id"),
     "ids": Field(_words(), "The ids on which that depends.", "ids_id"),
     "has_exited": Field(BOOL, "Whether the other returns, rather than wait at another barrier."),
+    "is_early_return": Field(BOOL, "Whether it may leave by a `return` in the kernel's text."),
     "is_loop": Field(BOOL, "Whether they part at a loop's condition."),
     "is_rounded_up": Field(BOOL, "Whether it is a global id, and the host rounds its range up."),
 }
@@ -552,7 +562,7 @@ _PROBLEM = {
         "`undefined-name`, `missing-header`, `missing-feature`, `newer-version`, `skipped-kernel`, "
         "`assumed-setting`, `found-setting`, `unknown-name`, "
         "`lost-instructions` or `unsupported-language`; of a string, `unread-string`, `template` "
-        "or `fragment`.",
+        "or `fragment`; in CUDA and HIP, `host-code`, `unread-kernel` or `unread-launch`.",
     ),
     "subject": Field(optional(TEXT), "That name, header, feature, version, kernel or language."),
     "device": Field(optional(TEXT), "The profile under which it arises."),

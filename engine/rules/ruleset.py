@@ -93,6 +93,7 @@ class SourceGroup:
     undefine: tuple[str, ...] = ()
     assumed: tuple[str, ...] = ()
     span: Span | None = None
+    arch: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,11 +21,11 @@ _OWN: dict[str, Collection[str]] = {
     "cause": (
         "undefined-name missing-header missing-feature newer-version skipped-kernel "
         "lost-instructions unsupported-language assumed-setting found-setting unknown-name "
-        "unread-string template fragment"
+        "unread-string template fragment host-code unread-kernel unread-launch"
     ).split(),
     "dimension": ("x", "y", "z"),
     "environment": ("target_env", "requires"),
-    "format": ("mlir", "cir", "opencl-c", "llvm-ir", "spirv", "c", "c++", "python", "unsupported"),
+    "format": "mlir cir opencl-c cuda hip llvm-ir spirv c c++ python unsupported".split(),
     "kind": (
         "array atomic bool complex enum event float function image index int matrix memref opaque "
         "pipe pointer queue sampler struct tensor tuple union vector void"

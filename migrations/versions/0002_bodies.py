@@ -105,6 +105,7 @@ def _create_tables() -> None:
         sa.Column("other_id", NUMBER, nullable=False),
         sa.Column("ids_id", NUMBER, nullable=False),
         sa.Column("has_exited", sa.Boolean, nullable=False),
+        sa.Column("is_early_return", sa.Boolean, nullable=False),
         sa.Column("is_loop", sa.Boolean, nullable=False),
         sa.Column("is_rounded_up", sa.Boolean, nullable=False),
     )
@@ -189,6 +190,7 @@ def _add_columns() -> None:
         "files", sa.Column("other_devices_id", NUMBER, nullable=False, server_default="0")
     )
     op.add_column("functions", sa.Column("occurrence", NUMBER, nullable=False, server_default="0"))
+    op.add_column("functions", sa.Column("max_work_items", NUMBER))
     op.add_column("functions", sa.Column("is_settled", sa.Boolean))
     op.add_column("launches", sa.Column("local_bytes", NUMBER, nullable=False, server_default="0"))
     op.add_column("launches", sa.Column("handles_id", NUMBER, nullable=False, server_default="0"))

@@ -62,6 +62,7 @@ _SOURCES = {
     "defines": _some({"type": "object"}, "Sets of macros. A file is read under each."),
     "undefine": _some(_TEXT, "Macros that these files are read without."),
     "assumed": _some(_TEXT, "Those of `defines` whose values are only stand-ins."),
+    "arch": _some(_TEXT, "What CUDA and HIP are compiled for. A file is read under each."),
 }
 _SIZE: Schema = {"type": "integer", "minimum": 1}
 _LAUNCHES = {

@@ -88,9 +88,8 @@ define:
   contradicts(l, k): >-
     len(k.work_group_size) > 0
     and any(known(l.block[axis]) and l.block[axis] != (k.work_group_size[axis] or 1) for axis in [0, 1, 2])
-  least_items(l): >-
-    (l.block[0] if known(l.block[0]) else 1) * (l.block[1] if known(l.block[1]) else 1)
-    * (l.block[2] if known(l.block[2]) else 1)
+  least_items(l): extent_or_one(l.block[0]) * extent_or_one(l.block[1]) * extent_or_one(l.block[2])
+  extent_or_one(n): min(n, 2**20) if known(n) else 1
   told_block(l): f"{l.block[0]} x {l.block[1]} x {l.block[2]}"
 
   # Diffs. A host has changed with a kernel if it gives other arguments than before, and all fit.
