@@ -17,6 +17,7 @@ from kernvet.engine.paths import cache_folder
 from kernvet.engine.readers.cuda.target import OWN_HEADERS, PREAMBLE, Target
 from kernvet.engine.readers.cuda.translation import CudaTranslation, including
 from kernvet.engine.readers.opencl_c import libclang as clang
+from kernvet.engine.stamps import stamp_of
 
 _MOST_KEPT: Final = 8
 _FOR_SAVING: Final = 0x02 | 0x10
@@ -51,8 +52,7 @@ def _loading(path: Path) -> list[str]:
 
 def _precompiled(target: Target, folder: Path) -> Path:
     texts = [header.read_bytes() for header in sorted(PREAMBLE.parent.glob("*.h"))]
-    path = folder / f"{digest(target.options(), texts)}.pch"
-    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"{digest(target.options(), texts, stamp_of(folder))}.pch"
     with (folder / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not _is_current(path, target):

@@ -51,10 +51,10 @@ def errors_of(unit: int) -> list[Error]:
 
 def warnings_of(unit: int) -> Iterator[tuple[str, str, clang.Location]]:
     """Each with the name of its option, such as `return-type`."""
-    for each in _each(clang.diagnostics(unit)):
-        if clang.severity(each) == _WARNING_SEVERITY:
-            option = clang.diagnostic_option(each, None).removeprefix("-W")
-            yield option, clang.message(each), clang.diagnostic_location(each)
+    for warning in each(clang.diagnostics(unit)):
+        if clang.severity(warning) == _WARNING_SEVERITY:
+            option = clang.diagnostic_option(warning, None).removeprefix("-W")
+            yield option, clang.message(warning), clang.diagnostic_location(warning)
 
 
 def _error(unit: int, diagnostic: int) -> Error:

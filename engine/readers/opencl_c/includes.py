@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kernvet.engine.readers.opencl_c import libclang as clang
-from kernvet.engine.readers.opencl_c.translation import Translation
+from kernvet.engine.readers.opencl_c.translation import Translation, is_clangs_file
 from kernvet.engine.trust import objection_to
 
 _SPLICE = re.compile(rb"\\[ \t]*[\r\n]+|\?\?/[ \t]*[\r\n]+")

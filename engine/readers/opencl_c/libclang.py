@@ -316,13 +316,6 @@ def position(where: Location) -> tuple[int | None, int, int]:
 
 
 def expansion(where: Location) -> tuple[int | None, int]:
-    """The file and offset. In a macro, those of the outermost macro's use."""
-    file, offset = c_void_p(), c_uint()
-    _expansion_location(where, byref(file), None, None, byref(offset))
-    return file.value, offset.value
-
-
-def expansion(where: Location) -> tuple[int | None, int]:
     """The file and offset. In a macro, those at which its outermost use starts."""
     file, offset = c_void_p(), c_uint()
     _expansion_location(where, byref(file), None, None, byref(offset))
