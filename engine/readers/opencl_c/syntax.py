@@ -4,7 +4,7 @@ libclang hides some things that a body needs: which construct an "unexposed" exp
 kind of a cast, the lanes of a swizzle, which parts a `for` has, and more in C++. The source text
 cannot tell them where a macro wrote it, so they are read from clang's own nodes. LLVM keeps their
 layout within a major version, and the dependency is pinned to one. Nothing else in the readers
-knows that layout, and tests/test_clang_layout.py checks each assumption made here.
+knows that layout, and test_clang_layout.py checks each assumption made here.
 """
 
 from ctypes import c_size_t, c_uint32, sizeof, string_at

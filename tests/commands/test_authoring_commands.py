@@ -137,7 +137,7 @@ def test_explain_gives_each_clause_and_the_verdict(project):
 
 
 def test_explain_agrees_with_the_samples_of_the_builtin_rules():
-    samples = sorted((CHECKOUT / "tests/rules").glob("*/faulty.*"))
+    samples = sorted((CHECKOUT / "tests/rules/samples").glob("*/faulty.*"))
     assert samples
     for sample in samples:
         result = cli("rules", "explain", sample.parent.name, sample, "--db", ":memory:")

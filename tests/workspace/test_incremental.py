@@ -232,7 +232,7 @@ def test_the_database_does_not_grow_with_edits_renames_or_new_rules(db):
 def test_a_sweep_leaves_exactly_the_shared_rows_that_a_cold_audit_stores(db, monkeypatch):
     monkeypatch.setattr(audits, "MOST_PER_SCOPE", 1)
     monkeypatch.setattr("kernvet.engine.store.garbage._SWEEP_SHARE", 0)
-    cases = Path(__file__).parent / "cases"
+    cases = Path(__file__).parents[1] / "cases"
     faulty("a.mlir", 77, functions=5)
     kernvet.query("len(types) + len(ops)", [cases, "a.mlir"], db=db)
     faulty("a.mlir", 78)

@@ -9,7 +9,7 @@ from support import CASES, CHECKOUT, cli, found, write
 
 FIELD = CASES / "field"
 EXPECTED = json.loads((FIELD / "expected.json").read_text())
-SAMPLES = CHECKOUT / "tests/rules"
+SAMPLES = CHECKOUT / "tests/rules/samples"
 POLICIES = sorted((CHECKOUT / "examples/policies").glob("*/"))
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from test_report_formats import assert_valid_sarif
+from reports.test_report_formats import assert_valid_sarif
 
 import kernvet
 from kernvet import Finding, Location, Report, Step
@@ -127,7 +127,7 @@ def test_inherited_steps(project, change, expected):
 
 
 def test_a_built_in_rule_can_do_without_its_steps():
-    sample = CHECKOUT / "tests/rules/launch-type/faulty.mlir"
+    sample = CHECKOUT / "tests/rules/samples/launch-type/faulty.mlir"
     write("k.mlir", sample.read_text())
     assert steps() == [
         [(8, "the host passes memref<8xf32>"), (3, "the kernel takes memref<?xf32>")]

@@ -4,8 +4,8 @@ from random import Random
 
 import psycopg
 import pytest
-import test_language_properties as properties
 from postgres_server import PASSWORD, new_database
+from rules import test_language_properties as properties
 from store_support import faulty, sql, units_read
 
 import kernvet

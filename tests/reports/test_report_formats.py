@@ -140,7 +140,7 @@ def test_csv_passes_no_escape_code_but_keeps_line_feeds_and_tabs():
 
 def test_help_fits_the_finding_and_a_rule_keeps_what_all_of_it_shares():
     write("a.mlir", launcher("i32"))
-    write("b.mlir", (CHECKOUT / "tests/rules/launch-type/faulty.mlir").read_text())
+    write("b.mlir", (CHECKOUT / "tests/rules/samples/launch-type/faulty.mlir").read_text())
     report = kernvet.audit(".")
     (rule,) = (rule for rule in report.rules if rule.id == "launch-type")
     assert [finding.help for finding in report.findings] == [
