@@ -258,7 +258,7 @@ define:
   module_of_param(p): p.function.module
   module_of_argument(a): a.launch.module
   host_of_argument(a): a.launch.function
-  launched(l): l.declaration or first_kernel(l)
+  kernel_of_launch(l): l.declaration or first_kernel(l)
   kernel_of_argument(a): a.launch.declaration or first_kernel(a)
   param_of_argument(a): a.declaration or first_param(a)
   arg_addr_space(p): >-

@@ -31,10 +31,18 @@ CLANG_CUDA = (
     "--offload-arch=sm_80",
     "-nogpulib",
 )
+BODY_RULES = ("divergent-barrier", "data-race", "out-of-bounds")
 CUDA = "/usr/local/cuda"
 SHARED_FOLDERS = ("common", "Common", "inc", "include", "src")
 """clang would stop at the first header that it does not find."""
 SPIRV_VAL = ("spirv-val",)
+UNIFORMITY = (
+    "sh",
+    "-c",
+    'clang-22 -x cl --target=amdgcn-amd-amdhsa -nogpulib -O1 -c -emit-llvm -o - "$0"'
+    " | opt-22 -passes='print<uniformity>' -disable-output",
+)
+"""What LLVM offers for finding divergent barriers."""
 
 
 class Row(NamedTuple):
@@ -94,6 +102,22 @@ def cold(kind: str, least: int, peer: Sequence[str], bench: Bench) -> Iterator[R
     tree = real_tree(bench.sources, bench.folder(), kind, least)
     ours, theirs = medians(bench.repeats, lambda: bench.cold(tree), lambda: bench.peer(tree, peer))
     yield against("cold audit", tree, ours, peer[0], theirs)
+
+
+def opencl(bench: Bench) -> Iterator[Row]:
+    tree = real_tree(bench.sources, bench.folder(), "OpenCL C", 500)
+    unsearched = [KERNVET, "audit", f"--jobs={bench.jobs}"]
+    unsearched += [f"--ignore={rule}" for rule in BODY_RULES]
+    whole, partly, clang, llvm = medians(
+        bench.repeats,
+        partial(bench.cold, tree),
+        partial(bench.cold, tree, unsearched),
+        partial(bench.peer, tree, CLANG),
+        partial(bench.peer, tree, UNIFORMITY),
+    )
+    yield against("cold audit", tree, whole, CLANG[0], clang)
+    yield against("cold audit", tree, whole, "clang-22 -O1, opt-22", llvm)
+    yield against("without barriers, races and bounds", tree, partly, CLANG[0], clang)
 
 
 def cuda(bench: Bench) -> Iterator[Row]:
@@ -238,7 +262,7 @@ def commands(bench: Bench) -> Iterator[Row]:
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "mlir": partial(cold, "MLIR", 1000, MLIR_OPT),
-    "opencl": partial(cold, "OpenCL C", 500, CLANG),
+    "opencl": opencl,
     "spirv": partial(cold, "SPIR-V", 2000, SPIRV_VAL),
     "cuda": cuda,
     "warm": warm,

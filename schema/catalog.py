@@ -362,7 +362,9 @@ _LAUNCH = {
         attribute="kernel",
     ),
     "kernel": Field(
-        optional(_FUNCTION), "That, or the first that its handles may be.", definition="launched"
+        optional(_FUNCTION),
+        "That, or the first that its handles may be.",
+        definition="kernel_of_launch",
     ),
     "args": _children("argument", "launch_args", "launch_id", "Not sizes or tokens.", "position"),
     "grid": _launched("Work-groups along x, y and z.", "grid_id"),

@@ -10,7 +10,7 @@ from kernvet.engine.ir.build import Build
 from kernvet.engine.readers.c_text import has_kernel, inclusions_in, is_conditional, is_in_comment
 from kernvet.engine.workspace.inputs import content_of
 
-REASON: Final = "read only where other files include or prepend it"
+REASON: Final = "on its own; it is read where other files include or prepend it"
 
 
 def parts_among(builds: Mapping[Path, Sequence[Build]], named: Collection[Path]) -> set[Path]:

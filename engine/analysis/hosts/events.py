@@ -138,7 +138,7 @@ class _Facts:
         self.spans = defaultdict(list)
         for routine in (routine for outline in linked.outlines for routine in outline.functions):
             self.spans[routine.site[0]].append(range(routine.site[1], routine.last_line + 1))
-        self.doubted = self._doubted()
+        self.ambiguous_scopes = self._ambiguous_scopes()
 
     def host(self) -> Host:
         events = self.events
@@ -178,15 +178,15 @@ class _Facts:
         around = (span for span in self.spans[site[0]] if site[1] in span)
         return site[0], max(around, key=len, default=None)
 
-    def _doubted(self) -> set[object]:
+    def _ambiguous_scopes(self) -> set[object]:
         """Where an argument for an unknown kernel may be that of a known one.
 
         In a function that launches, it is taken to be for one of those launches. Otherwise it may
         be for any in its folder.
         """
         launching = {self._function(launch.site) for launch in self.events.launches}
-        strays = {self._function(s.site) for s in self.events.settings if not s.kernels.is_whole}
-        return {each if each in launching else dirname(each[0]) for each in strays}  # noqa: PTH120
+        callers = {self._function(s.site) for s in self.events.settings if not s.kernels.is_whole}
+        return {each if each in launching else dirname(each[0]) for each in callers}  # noqa: PTH120
 
     def _launch(self, launch: Enqueued) -> HostLaunch:
         kernels, site = launch.kernels, launch.site
@@ -201,7 +201,7 @@ class _Facts:
             kernels.is_whole
             and kernels.known.isdisjoint(self.events.escaped)
             and all(setting.index is not None for setting in possible)
-            and self.doubted.isdisjoint((self._function(site), dirname(site[0])))  # noqa: PTH120
+            and self.ambiguous_scopes.isdisjoint((self._function(site), dirname(site[0])))  # noqa: PTH120
         )
         return HostLaunch(
             self.handles(kernels.known) if kernels.is_whole else (),

@@ -26,9 +26,9 @@ class Searcher:
         self._routines, self._machine = Routines(graph), Machine()
 
     def search(self, kernel: Function, launches: Sequence[LaunchSize]) -> Search:
-        if any(problem.cause == "assumed-setting" for problem in self._graph.unit.problems):
-            return Search(kernel, "its file was read with stand-ins for some macros")
         for routine in self._routines.reached_from(kernel):
+            if names := routine.function.stand_ins:
+                return Search(kernel, f"it rests on stand-ins for {', '.join(names)}")
             if routine.function in self._graph.incomplete:
                 return Search(kernel, f"{routine.function.name} was read only in part")
         return KernelSearch(kernel, self._routines, self._machine, self._varies).run(launches)

@@ -129,7 +129,7 @@ class KernelSearch:
                 self._note((excess.access.instruction.op,), evidence.overrun(excess))
 
     def _note(self, fault: Hashable, witness: Witness) -> None:
-        if fault not in self._found or witness.doubt() < self._found[fault].doubt():
+        if fault not in self._found or witness.rank() < self._found[fault].rank():
             self._found[fault] = witness
 
 

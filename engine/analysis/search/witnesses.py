@@ -47,7 +47,7 @@ class Witness:
     def events(self) -> list[Event]:
         return [self.event]
 
-    def doubt(self) -> tuple[int, ...]:
+    def rank(self) -> tuple[int, ...]:
         """Of several witnesses of one fault, the least doubtful is kept."""
         return self.is_sideways, self.depends_on_data, len(self.assumed_dimensions), len(self.tried)
 
@@ -80,9 +80,9 @@ class Conflict(_OfTwo):
     has_barrier: bool
     is_volatile: bool
 
-    def doubt(self) -> tuple[int, ...]:
+    def rank(self) -> tuple[int, ...]:
         is_in_step = self.has_subgroup_barrier or self.is_volatile
-        return -(self.subgroup_width or 0) if is_in_step else -(2**63), *Witness.doubt(self)
+        return -(self.subgroup_width or 0) if is_in_step else -(2**63), *Witness.rank(self)
 
 
 @dataclass(slots=True, eq=False, kw_only=True)

@@ -32,7 +32,7 @@ from kernvet.engine.ir.enumerations import DYNAMIC
 from kernvet.engine.ir.program import Op
 
 
-def _made(op: Op, lanes: Sequence[Scalar]) -> Values:
+def _result(op: Op, lanes: Sequence[Scalar]) -> Values:
     return [Vector(op.result_types[0], lanes)]
 
 
@@ -44,7 +44,7 @@ def _chunks(lanes: Sequence[Scalar], size: int) -> list[Sequence[Scalar]]:
 def _broadcast(code: Lowering, op: Op, source: Scalar | Vector) -> Values:
     [type_] = op.result_types
     if isinstance(source, Scalar):
-        return _made(op, [source] * lane_count(type_))
+        return _result(op, [source] * lane_count(type_))
     shape = source.shape
     added = len(extents(type_)) - len(shape)
     if added < 0 or any(
@@ -60,7 +60,7 @@ def _broadcast(code: Lowering, op: Op, source: Scalar | Vector) -> Values:
 
 @lowers("vector.shape_cast", "v>v")
 def _shape_cast(code: Lowering, op: Op, source: Vector) -> Values:
-    return _made(op, source.lanes)
+    return _result(op, source.lanes)
 
 
 @lowers("vector.transpose", "v>v", "permutation")
@@ -73,7 +73,7 @@ def _transpose(code: Lowering, op: Op, source: Vector) -> Values:
 
 @lowers("vector.from_elements", "[bixf]+>v")
 def _from_elements(code: Lowering, op: Op, *lanes: Scalar) -> Values:
-    return _made(op, lanes)
+    return _result(op, lanes)
 
 
 @lowers("vector.to_elements", "v>[bixf]+")
@@ -86,7 +86,7 @@ def _step(code: Lowering, op: Op) -> Values:
     [type_] = op.result_types
     if lane_type(type_).kind not in ("int", "index"):
         raise unsupported_type(type_, " here: its lanes must be integers")
-    return _made(op, [code.constant(n, lane_type(type_)) for n in range(lane_count(type_))])
+    return _result(op, [code.constant(n, lane_type(type_)) for n in range(lane_count(type_))])
 
 
 def below(code: Lowering, count: int, bound: Scalar) -> list[Scalar]:
@@ -104,7 +104,7 @@ def _create_mask(code: Lowering, op: Op, *bounds: Scalar) -> Values:
     lanes = [code.constant(1, BOOL)]
     for inside in map(partial(below, code), shape, bounds):
         lanes = [both(code, outer, inner) for outer in lanes for inner in inside]
-    return _made(op, lanes)
+    return _result(op, lanes)
 
 
 @lowers("vector.constant_mask", ">v", "mask_dim_sizes")
@@ -148,7 +148,7 @@ def _insert(
             lanes += map(partial(code.select, is_here), lanes_of(value), old)
         else:
             lanes += lanes_of(value) if at.known == number else old
-    return _made(op, lanes)
+    return _result(op, lanes)
 
 
 @lowers("vector.shuffle", "vv>v", "mask")
@@ -158,13 +158,13 @@ def _shuffle(code: Lowering, op: Op, first: Vector, second: Vector) -> Values:
     rows = _chunks([*first.lanes, *second.lanes], prod(inner))
     if not all(-1 <= number < len(rows) for number in mask):
         raise Unsupported("its mask names a lane that is not there")
-    return _made(op, [lane for number in mask for lane in rows[number]])
+    return _result(op, [lane for number in mask for lane in rows[number]])
 
 
 @lowers("vector.interleave", "vv>v")
 def _interleave(code: Lowering, op: Op, even: Vector, odd: Vector) -> Values:
     expect_types([odd], [even.type])
-    return _made(op, [lane for pair in zip(even.lanes, odd.lanes, strict=True) for lane in pair])
+    return _result(op, [lane for pair in zip(even.lanes, odd.lanes, strict=True) for lane in pair])
 
 
 @lowers("vector.deinterleave", "v>vv")
@@ -189,7 +189,7 @@ def _slice(op: Op, whole: Vector, shape: Sequence[int]) -> list[Index]:
 def _extract_slice(code: Lowering, op: Op, source: Vector) -> Values:
     sizes = integers(op, "sizes")
     expect_shape(op.result_types[0], shape := [*sizes, *source.shape[len(sizes) :]])
-    return _made(op, list(map(source.at, _slice(op, source, shape))))
+    return _result(op, list(map(source.at, _slice(op, source, shape))))
 
 
 @lowers("vector.insert_strided_slice", "vv>v", "offsets strides")
@@ -221,4 +221,4 @@ def _bitcast(code: Lowering, op: Op, source: Vector) -> Values:
             )
         return code.bitcast(reduce(partial(operate, code, "ori"), parts), new)
 
-    return _made(op, [lane(number * after) for number in range(lane_count(type_))])
+    return _result(op, [lane(number * after) for number in range(lane_count(type_))])

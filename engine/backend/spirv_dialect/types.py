@@ -95,26 +95,26 @@ class Types:
         # A decorated type needs an id of its own.
         make = self.builder.define if type_.decorations else self.builder.declare
         if type_.spelling.startswith("!spirv.rtarray"):
-            made = make("OpTypeRuntimeArray", element)
+            id_ = make("OpTypeRuntimeArray", element)
         else:
-            made = make("OpTypeArray", element, self.word_constant(_count(type_)))
-        self._decorate("OpDecorate", (made,), type_.decorations)
-        return made
+            id_ = make("OpTypeArray", element, self.word_constant(_count(type_)))
+        self._decorate("OpDecorate", (id_,), type_.decorations)
+        return id_
 
     def _struct(self, type_: Type) -> Id:
         builder, name = self.builder, type_.name or ""
         self._open.add(name)
-        made = builder.define("OpTypeStruct", *[self.id(member.type) for member in type_.members])
+        id_ = builder.define("OpTypeStruct", *[self.id(member.type) for member in type_.members])
         self._open.discard(name)
         for pointer, storage_class in self._forward.pop(name, ()):
-            builder.add("globals", "OpTypePointer", pointer, storage_class, made)
+            builder.add("globals", "OpTypePointer", pointer, storage_class, id_)
         if name:
-            builder.add("names", "OpName", made, name)
-        self._decorate("OpDecorate", (made,), type_.decorations)
+            builder.add("names", "OpName", id_, name)
+        self._decorate("OpDecorate", (id_,), type_.decorations)
         for index, member in enumerate(type_.members):
             offset = [f"Offset={member.offset}"] if type_.layout == STATED_OFFSETS else []
-            self._decorate("OpMemberDecorate", (made, index), [*offset, *member.decorations])
-        return made
+            self._decorate("OpMemberDecorate", (id_, index), [*offset, *member.decorations])
+        return id_
 
     def _pointer(self, type_: Type, pointee: Type, storage_class: str) -> Id:
         if pointee.name and pointee.name in self._open:

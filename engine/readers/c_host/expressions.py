@@ -42,9 +42,9 @@ class Expressions:
             node = node.children[0]
         if (
             node.kind == Node.CALL
-            and (made := clang.referenced(node.cursor)).kind == Cxx.CONSTRUCTOR
+            and (constructor := clang.referenced(node.cursor)).kind == Cxx.CONSTRUCTOR
         ):
-            return self._construction(address, node, made)
+            return self._construction(address, node, constructor)
         return o.Store(address, self.of(node))
 
     def _other(self, node: Syntax) -> o.Node:

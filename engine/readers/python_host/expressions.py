@@ -125,14 +125,14 @@ class Expressions(ABC):
             return value
         bound = replace(function, receiver=owner)
         if any(decorator.endswith("property") for decorator in function.decorators):
-            return self.enter(bound, self._made(at, frame, (), {})) or UNKNOWN
+            return self.enter(bound, self._call_at(at, frame, (), {})) or UNKNOWN
         return one(bound)
 
     def _call(self, node: ast.Call, frame: Frame) -> Value:
         callees = self._callee(node.func, frame)
         args, is_complete = self._spread(node.args, frame)
         keywords = {each.arg or "**": self.value(each.value, frame) for each in node.keywords}
-        call = self._made(node, frame, args, keywords)._replace(is_complete=is_complete)
+        call = self._call_at(node, frame, args, keywords)._replace(is_complete=is_complete)
         if _forwards(node, frame) and frame.place.line:
             call = call._replace(place=frame.place)
         own = [each for each in callees if isinstance(each, Function | Class)]
@@ -164,7 +164,7 @@ class Expressions(ABC):
                 return self._inherited(lineage[here + 1 :], instance, name, node, frame) or UNKNOWN
         return self.value(node, frame)
 
-    def _made(
+    def _call_at(
         self, node: ast.expr, frame: Frame, args: tuple[Value, ...], keywords: dict[str, Value]
     ) -> Call:
         place = frame.file.place(node)

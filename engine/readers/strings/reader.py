@@ -24,7 +24,7 @@ def read(source: Source, index: int) -> Unit:
         unit = Unit([module], problems=list(_unread(program, program.obstacle, places)))
     else:
         unit = _compiled(replace(source, data=program.code.chars.encode()), places)
-        unit.problems += list(_doubts(program, unit, places))
+        unit.problems += list(_problems(program, unit, places))
     of_headers = find_directives("opencl-c", replace(source, data=b""), unit.includes)
     language = LANGUAGES[source.path.suffix.lower()]
     unit.directives = [*directives_of(program, source, language), *of_headers]
@@ -48,7 +48,7 @@ def _unread(program: Program, reason: str, places: Places) -> Iterator[Problem]:
         yield Problem(reason, places.at(offset), cause="unread-string", subject=name)
 
 
-def _doubts(program: Program, unit: Unit, places: Places) -> Iterator[Problem]:
+def _problems(program: Program, unit: Unit, places: Places) -> Iterator[Problem]:
     """Why the device may be given another text than clang was."""
     place = places.at(program.kernels[0][1])
     if program.has_holes:

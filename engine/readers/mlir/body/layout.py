@@ -13,12 +13,12 @@ def element_of(memref: Instruction) -> Type:
 
 
 def view_of(to: Lowering, memref: Instruction) -> View:
-    """From its type, else from the op that made it; else it is asked for at run time."""
-    type_, made = memref.type, to.views.get(memref)
+    """From its type, else from the op that view it; else it is asked for at run time."""
+    type_, view = memref.type, to.views.get(memref)
     if type_.kind != "memref" or type_.shape is None:
         raise ValueError("expected a memref of known rank")
-    if made and len(made.sizes) != len(type_.shape):
-        made = None
+    if view and len(view.sizes) != len(type_.shape):
+        view = None
 
     def filled(stated: Sequence[int | None], known: Sequence[Number], name: str) -> list[Number]:
         return [
@@ -26,13 +26,13 @@ def view_of(to: Lowering, memref: Instruction) -> View:
             for d, n in enumerate(stated)
         ]
 
-    sizes = filled(type_.shape, made.sizes if made else (), "memref.dim")
+    sizes = filled(type_.shape, view.sizes if view else (), "memref.dim")
     if type_.layout is None:
         return contiguous(to, sizes)
     layout = type_.layout if isinstance(type_.layout, Strided) else Strided((None,) * len(sizes))
-    [offset] = filled([layout.offset], [made.offset] if made else (), "memref.offset")
+    [offset] = filled([layout.offset], [view.offset] if view else (), "memref.offset")
     return View(
-        offset, sizes, filled(layout.strides, made.strides if made else (), "memref.stride")
+        offset, sizes, filled(layout.strides, view.strides if view else (), "memref.stride")
     )
 
 
