@@ -42,6 +42,40 @@ def read_and_store(suffix, data):
         assert not any(isinstance(value, str) and chr(0) in value for value in row), row
 
 
+def read_host(suffix, data):
+    """Linked too, since that is where the code is followed. So are the kernels in its strings."""
+    from kernvet.engine import readers
+    from kernvet.engine.host_api import written_calls
+    from kernvet.engine.ir.build import Build
+    from kernvet.engine.readers.source import Source
+    from kernvet.engine.workspace.embedded import for_each_string
+    from kernvet.engine.workspace.hosts.compile_commands import CompileCommands
+    from kernvet.engine.workspace.hosts.linking import linked
+    from kernvet.engine.workspace.hosts.matching import Matcher
+    from kernvet.engine.workspace.hosts.search import HostBuilds
+
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, f"host{suffix}")).write_bytes(data)
+        build = Build(folders=(f"{folder}/",))
+        commands = CompileCommands(Path(folder), None)
+        own = HostBuilds([path], build, commands, written_calls(host_api())).of(path)[-1]
+        host = readers.read(readers.HOST_FORMATS[suffix], Source(path, data, own)).host
+        strings = for_each_string(path, [build])
+        for each in strings:
+            readers.read("opencl-c", Source(path, data, each))
+        if host:
+            matcher = Matcher(Path(folder), {str(path)} if strings else set(), build.folders)
+            linked([(str(path), host)], host_api(), matcher)
+
+
+@cache
+def host_api():
+    from kernvet.engine.host_api import roles_of
+    from kernvet.engine.rules.loading import load_rules
+
+    return roles_of(load_rules(None).mappings["host_api"])
+
+
 @cache
 def shrink_builtin_rules():
     """Checking the real ones for each input would take nearly all of the time."""
@@ -73,6 +107,9 @@ TARGETS = {
     "llvm-ir": (partial(read_and_store, ".ll"), ["*.ll"]),
     "spirv": (partial(read_and_store, ".spv"), []),
     "spirv-assembly": (partial(read_and_store, ".spvasm"), ["*.spvasm"]),
+    "cuda": (partial(read_and_store, ".cu"), ["*.cu"]),
+    "c-host": (partial(read_host, ".cpp"), ["*.c", "*.cpp"]),
+    "python-host": (partial(read_host, ".py"), []),
     "rules": (load_rules, ["kernvet.yaml"]),
 }
 

@@ -13,7 +13,7 @@ def element_of(memref: Instruction) -> Type:
 
 
 def view_of(to: Lowering, memref: Instruction) -> View:
-    """From its type, else from the op that view it; else it is asked for at run time."""
+    """From its type, else from the op that made it; else it is asked for at run time."""
     type_, view = memref.type, to.views.get(memref)
     if type_.kind != "memref" or type_.shape is None:
         raise ValueError("expected a memref of known rank")
