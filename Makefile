@@ -13,7 +13,7 @@ BIN := .venv/bin
 	touch $@
 
 demo: .venv/runnable
-	$(BIN)/kernvet audit examples/kernels --fail-on never
+	$(BIN)/kernvet audit examples/faults --format concise --fail-on never
 	@echo
 	$(BIN)/python examples/run_saxpy.py
 

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -43,6 +44,20 @@ def test_the_wheel_audits_outside_the_checkout(wheel):
     command = [sys.executable, "-c", script, CHECKOUT / "examples/kernels/blur.mlir"]
     output = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": "site"}, text=True)
     assert output == f"{Path('site/kernvet/__init__.py').resolve()} 2\n"
+
+
+def test_the_installed_command_audits_cuda_and_an_opencl_host(wheel):
+    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target=site"]
+    subprocess.run([*install, wheel.filename], check=True, capture_output=True)
+    shutil.copytree(CHECKOUT / "examples/faults", "project")
+    audit = subprocess.run(
+        ["site/bin/kernvet", "audit", "project", "--format=json"],
+        env=os.environ | {"PYTHONPATH": str(Path("site").resolve())},
+        capture_output=True,
+    )
+    assert audit.returncode == 1, audit.stderr
+    findings = json.loads(audit.stdout)["findings"]
+    assert [each["rule"] for each in findings] == ["data-race", "divergent-barrier", "launch-type"]
 
 
 def test_the_grammar_is_what_the_khronos_files_give():
