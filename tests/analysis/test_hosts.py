@@ -305,3 +305,13 @@ def test_a_change_that_every_host_follows_is_not_breaking(tmp_path, is_changed, 
     assert [(change.rule, change.severity) for change in changes] == [("param-added", severity)]
     kernvet.diff(str(old), str(new), write_baseline=tmp_path / "known.json")
     assert not kernvet.diff(str(old), str(new), baseline=tmp_path / "known.json").findings
+
+
+def test_a_header_outside_the_audited_folder_is_found():
+    write(Path(), kernvet_yaml="version: 1\n")
+    write(Path("include"), sizes_h='#include "count.h"\n', count_h="typedef long count_t;\n")
+    body = """int main() { count_t n = 1;
+        cl_kernel k = clCreateKernel(build("k.cl", ""), "scale", NULL);
+        clSetKernelArg(k, 1, sizeof n, &n); }"""
+    write(Path("src/gpu"), host_c=f'{COMMON}#include "sizes.h"\n{body}')
+    assert [each.rule for each in kernvet.audit("src/gpu").at_least("error")] == ["launch-type"]

@@ -64,7 +64,7 @@ def _explained(
 
     def answer(node: Node) -> Answer:
         """One query each, so that no rule is too large to explain."""
-        planner.add_query(keys["for"].value, Query(clauses, [("", node)]))
+        planner.add_query(keys["for"].value, Query(clauses, [("", node)], list_depths=[0]))
         return session.answer(planner.plan, keys["for"].value)
 
     def column(node: Node) -> list[Any]:

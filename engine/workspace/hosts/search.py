@@ -12,6 +12,7 @@ from typing import NamedTuple
 from kernvet.engine.ir.build import Build
 from kernvet.engine.proximity import nearest
 from kernvet.engine.readers import c_sources
+from kernvet.engine.readers.neighbours import Neighbourhood
 from kernvet.engine.workspace.hosts.compile_commands import CompileCommands
 from kernvet.engine.workspace.inputs import content_of
 
@@ -81,6 +82,7 @@ class HostBuilds:
         """`base` has what the command line says. `calls` names the functions that matter."""
         self.files, self.base, self.commands, self.calls = files, base, commands, calls
         self._scan = cache(_scan)
+        self._found_around = cache(self._header_around)
 
     def of(self, path: Path) -> list[Build]:
         """Without a compile database, a second build defines the macros that guard calls."""
@@ -109,14 +111,29 @@ class HostBuilds:
                     pending.append(header)
 
     def _find(self, name: str, includer: str, include: list[str]) -> str | None:
+        named = self._by_name[Path(name).name]
         for folder in (includer.rpartition("/")[0], *include):
-            if (place := os.path.normpath(f"{folder}/{name}")) in self._by_name[Path(name).name]:
+            if (place := os.path.normpath(f"{folder}/{name}")) in named or self._is_around(place):
                 return place
-        fitting = (path for path in self._by_name[Path(name).name] if path.endswith(f"/{name}"))
-        for place in nearest(includer, fitting)[:1]:
+        fitting = [path for path in named if path.endswith(f"/{name}")]
+        for place in nearest(includer, fitting or self._found_around(name))[:1]:
             include.append(place.removesuffix(f"/{name}"))
             return place
         return None
+
+    def _is_around(self, path: str) -> bool:
+        is_file = os.path.isfile(path) and not _is_of_sdk(Path(path))  # noqa: PTH113
+        return is_file and self._around.text(path) is not None
+
+    def _header_around(self, name: str) -> list[str]:
+        """In the rest of the project, which matters when only a part of it is audited."""
+        folder = self._around.folder_with(name) if Path(name).suffix and ".." not in name else None
+        return [place] if folder and self._is_around(place := f"{folder}/{name}") else []
+
+    @cached_property
+    def _around(self) -> Neighbourhood:
+        top = os.path.commonpath({path.parent for path in self.files})
+        return Neighbourhood(Path(top, "host.c"), self.base.folders)
 
     @cached_property
     def _by_name(self) -> dict[str, set[str]]:
