@@ -307,7 +307,7 @@ rules:
       cuda:
         # clang rejects some code that nvcc accepts, and a name may come from the command line.
         severity: error if is_syntax_error(p) else warning
-        where: is_cuda(p) and p.function and rule_of_problem(p) is None
+        where: is_cuda(p) and p.function and rule_of_problem(p) is None and is_first_at_its_place(p)
         message: "this function was audited only in part: {p.message}"
         help: Mend it, or say how it is built, with -D, -I and --arch or under `sources` in kernvet.yaml.
 
@@ -347,8 +347,13 @@ rules:
         require: false
         message: "some launches of this function were not read, after an error: {e.message}"
         help: Pass -I with the folders of missing headers, or install kernvet[cuda].
+      unread-code:
+        where: e.cause == "unread-code"
+        require: false
+        message: "kernels may have been lost after this error: {e.message}"
+        help: Say how the file is built, with -D and -I or under `sources` in kernvet.yaml.
       missing-library:
-        where: is_for_lack_of_library(e)
+        where: is_for_lack_of_library(e) and is_first_at_its_place(e)
         require: false
         message: >-
           this function was audited only in part: {e.message}{f" (`{e.subject}` was not found)"
@@ -573,14 +578,14 @@ rules:
           {join(l.kernel.work_group_size, " x ")}
       bounds:
         related: l.kernel
-        where: l.kernel.max_work_items is not None
-        require: least_items(l) <= l.kernel.max_work_items
+        require: not is_over_bounds(l)
         message: >-
           {l.reference} is launched with blocks of {least_items(l)} threads, but its
           __launch_bounds__ allow {l.kernel.max_work_items}
         help: The launch fails. Make the block and the bound agree.
       cuda:
-        where: is_cuda(l)
+        # A block over both limits is reported once, by the case above.
+        where: is_cuda(l) and not is_over_bounds(l)
         require: exceeded_cuda_limit(l) is None
         message: "{l.reference} is launched with {exceeded_cuda_limit(l)}"
         help: The launch fails. Use smaller blocks, and put the largest count along x.
@@ -814,6 +819,7 @@ rules:
           note if is_released(d) or is_sideways(d) else error if is_proved(d) or d.is_rounded_up else warning
         for: d in divergences
         related: d.other
+        where: not is_released_again(d)
         require: false
         message: >-
           in {d.kernel}, {d.work_item} waits here while {d.other} {parting(d)} ({circumstances(d)})
@@ -838,7 +844,7 @@ rules:
           else error if is_proved(c) else warning
         for: c in conflicts
         related: c.other
-        where: not may_be_ordered(c) and not may_be_ordered_in_grid(c)
+        where: not may_be_ordered(c) and not may_be_ordered_in_grid(c) and not is_warp_synchronous_again(c)
         require: false
         message: >-
           in {c.kernel}, {c.work_item} writes {c.element}{manner(c)} and {c.other}

@@ -1,4 +1,6 @@
 import ctypes
+import os
+import random
 import re
 import shutil
 import struct
@@ -12,10 +14,14 @@ from kernvet.engine.ir.body import Opcode
 from kernvet.engine.ir.build import Build
 from kernvet.engine.readers.cuda import preamble
 from kernvet.engine.readers.cuda.target import OWN_HEADERS, Target
+from kernvet.engine.readers.cuda.translation import including
 from kernvet.engine.workspace.toolkits import toolkit_folders
 from support import CASES, CHECKOUT, call, found, read_unit, write
 
 OBJECTS = CHECKOUT / "tests/programs/objects.cu"
+LAUNCHES = CHECKOUT / "tests/programs/launches.cu"
+MUTANTS = int(os.environ.get("KERNVET_MUTANTS", "15"))
+"""Of each of those."""
 
 
 class Objects(Machine):
@@ -81,6 +87,14 @@ def test_sizes_are_those_of_nvidias_headers():
     assert all(p.type.size > 0 for p in ours.params)
 
 
+def test_a_librarys_version_is_no_part_of_a_name():
+    if not (toolkit := toolkit_folders()):
+        pytest.skip("needs NVIDIA's headers")
+    text = "#include <cub/util_ptx.cuh>\n__global__ void k() { cub::RowMajorTid(1, 1, 1); }"
+    assert len(calls := read(text, toolkit=toolkit).calls) == 1
+    assert calls[0].name == "cub::RowMajorTid"
+
+
 @pytest.mark.parametrize("suffix", [".cu", ".hip"])
 def test_reported_faults_and_their_twins(suffix):
     for case in "block-over-launch-bounds", "static-shared-over-48k", "syncthreads-in-branch":
@@ -134,6 +148,30 @@ def test_launches_have_the_sizes_that_follow_from_constants():
     assert {launch.kernel.name for launch in unit.launches} == {"k"}
 
 
+def test_a_long_expression_is_read():
+    text = "__global__ void k() {}\nvoid f() { int n = 1; k<<<n" + "+n" * 1499 + ", 1>>>(); }"
+    assert read(text).launches[0].grid == (1500, 1, 1)
+
+
+def test_a_launch_that_cannot_run_is_not_judged():
+    path = write("k.cu", """
+        __global__ void __launch_bounds__(128) k() {}
+        template <int N> void generic() { if (N > 128) return; k<<<1, N>>>(); }
+        void returns() { generic<256>(); int t = 256; if (t > 128) { return; } k<<<1, t>>>(); }
+        void exits(int n) { int t = 256; if (n < 0 || t > 128) exit(1); k<<<1, t>>>(); }
+        void throws() { int t = 256; if (!(t <= 128)) throw 1; k<<<1, t>>>(); }
+        void both(int n) { int t = 256; if (n && t <= 128) k<<<1, t>>>(); }
+        void chooses() { int t = 256; t <= 128 ? k<<<1, t>>>() : (void)0; }
+        void loops() { int t = 256; while (t < 128) k<<<1, t>>>(); for (; t < 9;) k<<<1, t>>>(); }
+        void declares() { int a = 256, b = (a = 64), c = a; k<<<b, c>>>(); }
+        void may_return(int n) { if (n) return; k<<<1, 256>>>(); } // launch-size
+        void stays() { int t = 256; if (t < 0) return; k<<<1, t>>>(); } // launch-size
+        void cases(int n) { switch (n) { case 0: break; case 1: k<<<1, 256>>>(); } } // launch-size
+        void over_two_limits() { k<<<1, 2048>>>(); } // launch-size
+        """)  # fmt: skip
+    assert faults(path) == marked(path)
+
+
 def test_limits_and_host_memory():
     path = write("k.cu", """
         __constant__ char table[65537];
@@ -184,6 +222,41 @@ def test_barriers_and_races():
     assert "threadIdx.x" in text and not re.search("work-|local memory", text)
 
 
+def test_a_destructor_may_be_a_barrier():
+    makers = "{ Guard g; }", "{ Derived d; }", "{ Holder h = {}; }", "{ Guard g[2]; }", "Guard();"
+    text = """
+        struct Guard { __device__ ~Guard() { __syncthreads(); } };
+        struct Derived : Guard {};
+        struct Holder { Guard member; };
+        #define KERNEL(name, guard) __global__ void name(int *p) { \\
+          __shared__ int s[1025]; int t = threadIdx.x; s[t] = t; guard p[t] = s[t + 1]; }
+        """
+    write("k.cu", text + "".join(f"KERNEL(k{n}, {x})\n" for n, x in enumerate(makers)))
+    report = kernvet.audit("k.cu")
+    assert not report.findings
+    assert sum(f.rule == "data-race" for f in report.undecided) == len(makers)
+
+
+def test_a_note_on_a_template_is_given_once():
+    write("k.cu", """
+        template <int N> __global__ void lacks(int *p) { p[threadIdx.x] = cublasAbsent(N); }
+        template <int N> __global__ void leaves() { if (threadIdx.x >= N) return; __syncthreads(); }
+        template <int N> __global__ void w(volatile int *p) { p[threadIdx.x] = p[threadIdx.x ^ N]; }
+        template <int N> void both(int *p) { lacks<N><<<1, 64>>>(p); leaves<N><<<1, 64>>>(); }
+        void host(int *p) { both<1>(p); both<2>(p); w<1><<<1, 32>>>(p); w<2><<<1, 32>>>(p); }
+        """)  # fmt: skip
+    assert found("k.cu") == [("not-audited", 1), ("divergent-barrier", 2), ("data-race", 3)]
+
+
+def test_kernels_that_are_lost_do_not_look_clean():
+    write("a.cu", "#include <absent.h>\nDEFINE_KERNEL(k) { p[0] = 1; }")
+    write("b.cu", "__global__ void k() {}\nKERNEL void lost(int *p) { p[threadIdx.x] = 1; }")
+    write("c.cpp", '__global__ void k() {}\n\nauto text = "__kernel void other() {}";')
+    write("empty.cu", "#include <absent.h>\nvoid f(Absent a) { CHECK(a); }")
+    write("host.cu", "void f() { Absent a; }\n__global__ void k(int *p) { p[threadIdx.x] = 1; }")
+    assert found(".") == [("not-audited", line) for line in (2, 2, 3)]
+
+
 def test_an_error_costs_only_what_depends_on_it():
     write("k.cu", """
         #include <absent/library.h>
@@ -204,8 +277,10 @@ def test_an_error_costs_only_what_depends_on_it():
 def test_an_error_in_a_kernel_shows():
     write("syntax.cu", "__global__ void k(int *p) { p[0] = 1 }")
     write("name.cu", "__global__ void k(int *p) { p[0] = typo; }")
+    write("macro.cu", "__global__ void k(int *p) { p[0] = CAST(int, 1.5); }")
     findings = kernvet.audit(".").findings
     assert sorted((f.at.path, f.rule, f.severity) for f in findings) == [
+        ("macro.cu", "incomplete-read", "warning"),
         ("name.cu", "incomplete-read", "warning"),
         ("syntax.cu", "incomplete-read", "error"),
     ]
@@ -221,6 +296,28 @@ def test_each_kernel_is_read_with_its_project():
     write("src/plain.cpp", 'auto text = "__global__ void quoted() {}";')
     report = kernvet.audit(".")
     assert (report.findings, report.files, report.kernels) == ([], 3, 4)
+
+
+def test_a_header_that_arrives_elsewhere_is_seen():
+    write("src/k.cu", "#include <size.h>\n__global__ void k() { __shared__ char s[SIZE]; }")
+    write("far/deep/other.h", "")
+    assert found(".") == [("not-audited", 2)]
+    write("far/deep/size.h", "#define SIZE 65536")
+    assert found(".") == [("device-local-memory", 2)]
+    write("src/include/size.h", "#define SIZE 1")
+    assert found(".") == []
+
+
+def test_a_header_is_found_from_the_root_of_a_large_project(monkeypatch):
+    monkeypatch.setattr("kernvet.engine.readers.neighbours._MOST_FOLDERS", 1)
+    write("include/lib/size.h", "#define SIZE 4")
+    text = "#include <lib/size.h>\n__global__ void k() { int a[SIZE]; }"
+    assert not read(text, "src/ops/k.cu", folders=(str(Path.cwd()),)).problems
+
+
+def test_a_lambda_is_not_named_after_its_place():
+    text = "template <class F> __global__ void k(F) {}\nvoid f() { k<<<1, 1>>>([] __device__ {}); }"
+    assert [function.name for function in read(text).functions] == ["k<(lambda)>"]
 
 
 def test_arch_chooses_the_code():
@@ -250,7 +347,55 @@ def test_a_file_outside_the_project_is_not_quoted():
     assert "outside the project" in problem.message and "hunter2" not in problem.message
 
 
+def test_no_path_through_a_library_leads_out():
+    secret = write("private/keys.h", "__global__ void k() { hunter2; }").absolute()
+    text = f"#include <{os.path.relpath(secret, OWN_HEADERS)}>"
+    [problem] = read(text, "project/k.cu").problems
+    assert "outside the project" in problem.message
+
+
+def test_a_library_may_have_links(monkeypatch):
+    """As the system's `asm/` has on some distributions."""
+    write("elsewhere/linked.h", "#define SIZE 4")
+    Path("system").mkdir()
+    Path("system/linked.h").symlink_to("../elsewhere/linked.h")
+    folders = (*Target("sm_80").libraries, str(Path("system").absolute()))
+    monkeypatch.setattr(Target, "libraries", folders)
+    monkeypatch.setattr("kernvet.engine.readers.cuda.preamble_for", without_cache)
+    assert not read("#include <linked.h>\n__device__ int a[SIZE];", "project/k.cu").problems
+
+
+def without_cache(target):
+    return target, including(OWN_HEADERS / "kernvet/language.h")
+
+
 def test_a_damaged_preamble_is_built_again(tmp_path):
     path = preamble._precompiled(Target("sm_80"), tmp_path / "cache")
     shutil.copy(OBJECTS, path)
     assert preamble._precompiled(Target("sm_80"), path.parent).read_bytes().startswith(b"CPCH")
+
+
+def mutant(text, seed):
+    """A word mostly gives way to a word, so that clang keeps much of the program."""
+    chance, tokens = random.Random(seed), re.findall(r"\s*(?:\w+|<<<|>>>|\S)", text)
+    for _ in range(chance.randint(1, 3)):
+        token = tokens[index := chance.randrange(len(tokens))]
+        alike = [other for other in tokens if other[-1].isalnum() == token[-1].isalnum()]
+        others = " ", f"{token} {token}", chance.choice(tokens), f" {chance.choice(alike)}"
+        [tokens[index]] = chance.choices(others, weights=(2, 1, 1, 4))
+    return "".join(tokens)
+
+
+def test_every_mutant_is_read():
+    for program in LAUNCHES, OBJECTS:
+        for seed in range(MUTANTS):
+            write(f"{program.stem}{seed}.cu", mutant(program.read_text(), seed))
+    report = kernvet.audit(".")
+    # Only a file whose reader failed has a finding with no line.
+    assert [(f.path, f.message) for f in report.findings if f.line is None] == []
+    assert report.files == 2 * MUTANTS
+    assert any(f.rule == "incomplete-read" for f in report.findings)
+
+
+def test_correct_kernels_are_clean():
+    assert kernvet.audit(write("k.cu", LAUNCHES.read_text())).findings == []

@@ -15,11 +15,12 @@ from kernvet.engine.readers.cuda.headers import guessed_folders
 from kernvet.engine.readers.cuda.launches import Launches
 from kernvet.engine.readers.cuda.outline import Outline
 from kernvet.engine.readers.cuda.preamble import preamble_for
-from kernvet.engine.readers.cuda.problems import Problems
+from kernvet.engine.readers.cuda.problems import Problems, unread_strings
 from kernvet.engine.readers.cuda.references import References
 from kernvet.engine.readers.cuda.target import target_of
 from kernvet.engine.readers.cuda.translation import CudaTranslation, Span, span_of
 from kernvet.engine.readers.cuda.types import CxxTypes
+from kernvet.engine.readers.neighbours import Neighbourhood
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.bodies import ClangBodies
 from kernvet.engine.readers.opencl_c.includes import includes_of, trespass_of
@@ -33,7 +34,8 @@ def read(source: Source) -> Unit:
         target, options = preamble_for(target_of(source))
     except KernvetError as error:
         return Unit(problems=[Problem(str(error), Place())])
-    guessed = guessed_folders(source.path, source.data, source.build, target)
+    near = Neighbourhood(source.path, source.build.folders)
+    guessed = guessed_folders(source, target, near)
     options = [*options, *(f"-idirafter{folder}" for folder in guessed)]
     with ExitStack() as stack:
         translation = CudaTranslation(source.path, source.data, source.build, target, options)
@@ -43,7 +45,8 @@ def read(source: Source) -> Unit:
         unit = (
             Unit(problems=[Problem(trespass, Place())]) if trespass else _unit(translation, stack)
         )
-    unit.includes = includes
+    unit.problems += unread_strings(source)
+    unit.includes, unit.consulted = includes, near.consulted
     return unit
 
 
@@ -62,6 +65,8 @@ def _unit(translation: CudaTranslation, stack: ExitStack) -> Unit:
     unit.problems += problems.lost_launches(launching, unit, outline)
     places = (translation.place_of(c) for c in cursors if c.kind == Node.FUNCTION_TEMPLATE)
     unit.problems += problems.unread_kernels(unit, {(p.header, p.line) for p in places}, outline)
+    spans = [*map(span_of, symbols.definitions.values())]
+    unit.problems += problems.lost_code(unit, spans, outline)
     types.finish()
     unit.bodies = _Bodies(translation, types, symbols, problems.damage, stack.pop_all().close)
     return unit

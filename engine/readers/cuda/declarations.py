@@ -1,5 +1,6 @@
 """The functions and variables of device code."""
 
+import re
 from collections import deque
 from collections.abc import Iterator
 from itertools import accumulate
@@ -16,6 +17,7 @@ from kernvet.engine.readers.opencl_c.syntax import most_threads
 from kernvet.engine.readers.opencl_c.types import pointer_to, qualifiers_of, typedef_chain
 
 SCOPES = frozenset({Node.NAMESPACE, Node.STRUCT, Node.CLASS, Node.UNION})
+_LAMBDA = re.compile(r"\(lambda at .*?:\d+:\d+\)")
 _SPACES = {Node.SHARED: "local", Node.CONSTANT: "constant"}
 
 
@@ -45,9 +47,9 @@ def _name(function: Cursor) -> str:
     if clang.display_name(function).startswith(f"{name}<"):
         name += _template_arguments(clang.printed_head(function).rpartition(f"{name}<")[2])
     outer = [clang.display_name(scope) for scope in scopes(function)]
-    # A lambda's class is named after its place.
+    # clang names a lambda's class after its place, which differs between two checkouts.
     named = ["lambda" if scope.startswith("(") else scope for scope in reversed(outer) if scope]
-    return "::".join([*named, name])
+    return _LAMBDA.sub("(lambda)", "::".join([*named, name]))
 
 
 def _template_arguments(rest: str) -> str:
@@ -100,13 +102,13 @@ class Declarations:
             self.unread_bodies.append((function, cursor))
         return function
 
-    def _param(self, cursor: Cursor, is_kernels: bool) -> Param:
+    def _param(self, cursor: Cursor, is_of_kernel: bool) -> Param:
         written = clang.type_of(cursor)
         name, place = clang.name(cursor) or None, self.translation.place_of(cursor)
         if clang.is_invalid(cursor):
             return Param(UNKNOWN_TYPE, place, UNKNOWN_TYPE.spelling, name)
         type_, (chain, resolved) = self.types.passed(written), typedef_chain(written)
-        if is_kernels and type_.kind == "pointer" and type_.element:
+        if is_of_kernel and type_.kind == "pointer" and type_.element:
             type_ = pointer_to(type_.element, "global", type_.qualifiers, is_spelt=False)
         return Param(
             *(type_, place, abridged(clang.spelling(written)), name),

@@ -2,15 +2,15 @@
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Final
 
-from kernvet.engine.ir.build import Build
 from kernvet.engine.readers.cuda.target import OWN_HEADERS, Target
-from kernvet.engine.trust import SOURCE_SUFFIXES, objection_to
+from kernvet.engine.readers.neighbours import Neighbourhood
+from kernvet.engine.readers.source import Source
+from kernvet.engine.trust import is_within
 
 _SAME_AS = {
     None: """builtin_types.h channel_descriptor.h cuda.h cuda_profiler_api.h cuda_runtime.h
@@ -36,67 +36,42 @@ ALIASES: Final = {
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n\0]{1,200})[">]', re.MULTILINE)
 
 
-def guessed_folders(path: Path, text: bytes, build: Build, target: Target) -> list[str]:
-    """For each header that would not be found, the folder of the project's nearest namesake.
+def guessed_folders(source: Source, target: Target, near: Neighbourhood) -> list[str]:
+    """For each header that would not be found, the nearest folder of the project that has it.
 
-    Conditions are ignored. That costs nothing, since these folders are searched last.
+    Conditions are ignored. That does no harm, since these folders are searched last.
     """
     guessed: list[str] = []
-    seen, pending = {str(path)}, [(str(path), text)]
+    seen, pending = {str(source.path)}, [(str(source.path), source.data)]
     while pending:
         includer, text = pending.pop()
         for quote, written in _INCLUDE.findall(text):
             name = os.fsdecode(written)
             beside = [str(Path(includer).parent)] if quote == b'"' else []
-            header = _first(name, [*beside, *build.include])
+            header = _first(name, [*beside, *source.build.include], near)
             if not header and not _is_in_library(name, target.libraries):
-                header = _first(name, guessed)
-                if not header and (folder := _nearest(name, path, build.folders)):
+                if not _first(name, guessed, near) and (folder := _nearest(name, source, near)):
                     guessed.append(folder)
-                    header = _first(name, [folder])
-            if header and header not in seen and not objection_to(header, path, build.folders):
+                header = _first(name, guessed, near)
+            if header and header not in seen:
                 seen.add(header)
-                pending.append((header, _contents(header)))
+                pending.append((header, near.text(header) or b""))
     return guessed
 
 
-def _first(name: str, folders: Sequence[str]) -> str | None:
-    paths = (f"{folder}/{name}" for folder in folders)
-    return next(map(os.path.normpath, filter(os.path.isfile, paths)), None)
-
-
-def _contents(path: str) -> bytes:
-    try:
-        return Path(path).read_bytes()
-    except OSError:
-        return b""  # clang will say why.
+def _first(name: str, folders: Iterable[str], near: Neighbourhood) -> str | None:
+    paths = (os.path.normpath(f"{folder}/{name}") for folder in folders)
+    return next((path for path in paths if near.text(path) is not None), None)
 
 
 @cache
 def _is_in_library(name: str, libraries: tuple[str, ...]) -> bool:
-    return str(OWN_HEADERS / name) in ALIASES or bool(_first(name, libraries))
+    is_alias = str(OWN_HEADERS / name) in ALIASES
+    return is_alias or any(os.path.isfile(f"{folder}/{name}") for folder in libraries)  # noqa: PTH113
 
 
-def _nearest(name: str, source: Path, roots: tuple[str, ...]) -> str | None:
-    def distance(folder: str) -> tuple[int, int, str]:
-        return -len(os.path.commonpath([folder, source])), folder.count(os.sep), folder
-
-    namesakes = _headers_by_name(roots).get(Path(name).name, ())
-    folders = [path.removesuffix(f"/{name}") for path in namesakes if path.endswith(f"/{name}")]
-    return min(folders, key=distance, default=None)
-
-
-@cache
-def _headers_by_name(roots: tuple[str, ...]) -> Mapping[str, Sequence[str]]:
-    found = defaultdict(list)
-    for folder, name in _files_below(roots):
-        if name[name.rfind(".") :].lower() in SOURCE_SUFFIXES:
-            found[name].append(f"{folder}/{name}")
-    return found
-
-
-def _files_below(roots: Sequence[str]) -> Iterator[tuple[str, str]]:
-    for root in roots:
-        for folder, folders, names in os.walk(root):
-            folders[:] = [f for f in folders if not f.startswith(".") and f != "site-packages"]
-            yield from ((folder, name) for name in names)
+def _nearest(name: str, source: Source, near: Neighbourhood) -> str | None:
+    """In a large project the search stops short of the root, from which most names start."""
+    above = (f for f in source.path.parents if is_within(f"{f}/", source.build.folders))
+    roots = (str(root) for folder in above for root in (folder, folder / "include"))
+    return near.folder_with(name) or next((r for r in roots if _first(name, [r], near)), None)

@@ -7,7 +7,7 @@ assign it along only some paths, and never trusts one whose address is taken.
 import operator
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import Final, TypeAlias
 
 from kernvet.engine.ir.program import Function, Launch, LaunchArgument
@@ -18,6 +18,7 @@ from kernvet.engine.readers.cuda.objects import CASTS
 from kernvet.engine.readers.cuda.references import function_named
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.arithmetic import INTEGERS, wrapped
+from kernvet.engine.readers.opencl_c.bodies import stack_for
 from kernvet.engine.readers.opencl_c.libclang import Cursor, Node
 from kernvet.engine.readers.opencl_c.syntax import (
     Syntax,
@@ -26,6 +27,7 @@ from kernvet.engine.readers.opencl_c.syntax import (
     has_init,
     is_dependent,
     is_object,
+    loop_parts,
     tree_of,
 )
 
@@ -45,10 +47,13 @@ _ALLOCATORS: Final = ("malloc", "calloc", "aligned_alloc")
 _NOWHERE: Final[Extents] = (None, None, None)
 _AXES: Final = ("x", "y", "z")
 _JUMP_TARGETS: Final = (Node.CASE, Node.DEFAULT, Node.LABEL)
+_JUMPS: Final = (Node.RETURN, Node.BREAK, Node.CONTINUE, Node.GOTO, Node.THROW)
+_EXITS: Final = ("exit", "_Exit", "quick_exit", "abort", "terminate", "__assert_fail")
 _OPERATORS: Final[dict[str, Callable[[int, int], int]]] = {
     **{"+": operator.add, "-": operator.sub, "*": operator.mul, "min": min, "max": max},
     **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},
     **{"==": operator.eq, "!=": operator.ne, "&": operator.and_, "|": operator.or_},
+    **{"&&": operator.and_, "||": operator.or_},
     **{"/": operator.floordiv, "%": operator.mod, "<<": operator.lshift, ">>": operator.rshift},
 }
 
@@ -65,58 +70,86 @@ class Launches:
 
     def read(self, definition: Cursor, text: bytes, caller: Function | None) -> None:
         """`text` is the definition's, and `caller` the device function that it is, if any."""
-        root = _with_lambdas(tree_of(definition).root)
+        root = tree_of(definition).root
+        nodes = list(_with_lambdas(root))
         uses = list(_uses(root))
         self._caller = caller
         self._escaped = {key for key, use in uses if use == "escape"}
         self._assigned = {key for key, use in uses if use == "assign"}
         if self._translation.errors:
-            self._escaped.update(_with_dropped_uses(root, text, Counter(key for key, _ in uses)))
+            self._escaped.update(_with_dropped_uses(nodes, text, Counter(key for key, _ in uses)))
         self._has_opted_in = False
-        self._within(root, {}, is_live=True)
+        with stack_for(len(nodes)):
+            self._within(root, {}, is_live=True)
         if b"MaxDynamicShared" in text and not self._has_opted_in:  # clang has dropped the call.
             self._opt_in(None)
 
     # Statements
 
-    def _within(self, node: Syntax, values: Values, is_live: bool) -> None:
-        """`values` hold throughout the node. Code that cannot run tells no sizes."""
+    def _within(self, node: Syntax, values: Values, is_live: bool) -> bool:
+        """`values` hold throughout the node. Code that cannot run tells no sizes.
+
+        Gives whether the node jumps, other than under a condition that is unknown.
+        """
         if node.kind == Node.CALL:
             self._call(node, values, is_live)
         if node.kind == Node.BLOCK:
-            self._sequence(node.children, dict(values), is_live)
-            return
+            return self._sequence(node.children, dict(values), is_live)
         if node.kind == Node.LAMBDA:
             values = _without(values, self._assigned)
-        is_choice = node.kind == Node.SWITCH or (node.kind == Node.IF and not has_init(node))
-        choice = self._value(node.children[0], values) if is_choice else None
-        for index, child in enumerate(node.children):
-            is_taken = choice is None or (node.kind == Node.IF and index == (1 if choice else 2))
-            self._within(child, values, is_live and is_taken)
+        skipped = self._skipped(node, values)
+        jumps = [
+            self._within(child, values, is_live and index not in skipped) and index not in skipped
+            for index, child in enumerate(node.children)
+        ]
+        if node.kind in (Node.IF, Node.CONDITIONAL):
+            return self._test(node, values) is not None and any(jumps)
+        if node.kind in (Node.DO, Unexposed.IMPLICIT, *CASTS):
+            return any(jumps)
+        return node.kind in _JUMPS or (node.kind == Node.CALL and clang.name(node.cursor) in _EXITS)
 
-    def _sequence(self, statements: Sequence[Syntax], values: Values, is_live: bool) -> None:
+    def _test(self, node: Syntax, values: Values) -> Value:
+        """The condition of a choice or a loop."""
+        test = None
+        if node.kind == Node.FOR:
+            test = loop_parts(node)[1]
+        elif node.kind in (Node.IF, Node.CONDITIONAL, Node.WHILE, Node.SWITCH):
+            test = node.children[node.kind == Node.IF and has_init(node)]
+        return self._value(test, values) if test else None
+
+    def _skipped(self, node: Syntax, values: Values) -> Container[int]:
+        """The children that a known condition rules out. Of a `switch`, that may be any."""
+        test, count = self._test(node, values), len(node.children)
+        if test is None:
+            return ()
+        if node.kind in (Node.IF, Node.CONDITIONAL):
+            first_arm = 1 + (node.kind == Node.IF and has_init(node))
+            return (first_arm + bool(test),)
+        return range(count) if node.kind == Node.SWITCH or not test else ()
+
+    def _sequence(self, statements: Sequence[Syntax], values: Values, is_live: bool) -> bool:
+        has_jumped = False
         for statement in statements:
             if statement.kind in _JUMP_TARGETS:
-                values = _without(values, self._assigned)
-            before = values
-            values = _without(values, {key for key, use in _uses(statement) if use == "assign"})
-            self._within(statement, values, is_live)
+                values, has_jumped = _without(values, self._assigned), False
+            before, assigned = values, {key for key, use in _uses(statement) if use == "assign"}
+            values = _without(values, assigned)
+            has_jumped |= self._within(statement, values, is_live and not has_jumped)
             if statement.kind == Node.DECLARATIONS:
-                self._declare(statement, values)
+                self._declare(statement, values, assigned)
             elif statement.kind == Node.BINARY and _operator(statement) == "=":
                 self._assign(statement, before, values)
+        return has_jumped
 
-    def _declare(self, statement: Syntax, values: Values) -> None:
+    def _declare(self, statement: Syntax, values: Values, assigned: set[int]) -> None:
         for variable in statement.children:
             key = variable.cursor.declaration
             is_automatic = variable.kind == Node.VARIABLE and not clang.is_static(variable.cursor)
-            if is_automatic and key not in self._escaped and variable.children:
-                is_set = clang.initializer(variable.cursor).statement
-                is_reference = is_set and is_object(variable.children[-1])
-                known = is_set and not is_reference
-                values[key] = self._value(variable.children[-1], values) if known else None
-            elif is_automatic and key not in self._escaped:
-                values[key] = None
+            if is_automatic and key not in self._escaped:
+                is_set = variable.children and clang.initializer(variable.cursor).statement
+                # A reference is set to an object, and any other variable to a value.
+                is_known = is_set and not is_object(variable.children[-1]) and key not in assigned
+                values[key] = self._value(variable.children[-1], values) if is_known else None
 
     def _assign(self, assignment: Syntax, before: Values, values: Values) -> None:
         """Only what was declared here has an entry, and so no reference has."""
@@ -155,7 +188,7 @@ class Launches:
         if node.kind == Node.MEMBER and node.children:
             whole, axis = self._value(node.children[0], values), clang.name(node.cursor)
             return whole[_AXES.index(axis)] if isinstance(whole, tuple) and axis in _AXES else None
-        if node.kind == Node.BINARY:
+        if node.kind in (Node.UNARY, Node.BINARY):
             return _applied(_operator(node), [self._value(c, values) for c in node.children])
         if node.kind == Node.CONDITIONAL:
             test = self._value(node.children[0], values)
@@ -271,8 +304,14 @@ def _operator(node: Syntax) -> str:
 def _applied(name: str, args: Sequence[Value]) -> int | None:
     """On natural numbers, Python computes as C does."""
     match args:
+        case [int(operand)] if name == "!":
+            return int(not operand)
+        case [0, _] | [_, 0] if name == "&&":
+            return 0
+        case [1, _] | [_, 1] if name == "||":
+            return 1
         case [int(left), int(right)] if name in _OPERATORS and min(left, right) >= 0:
-            is_undefined = (name in "/%" and not right) or (name == "<<" and right >= 64)
+            is_undefined = (name in ("/", "%") and not right) or (name == "<<" and right >= 64)
             return None if is_undefined else int(_OPERATORS[name](left, right))
     return None
 
@@ -281,24 +320,28 @@ def _without(values: Values, keys: set[int]) -> Values:
     return {key: None if key in keys else value for key, value in values.items()}
 
 
-def _with_lambdas(node: Syntax) -> Syntax:
-    if node.kind == Node.LAMBDA:
-        node.children.extend(tree_of(node.cursor).root.children)
-    for child in node.children:
-        _with_lambdas(child)
-    return node
-
-
-def _uses(node: Syntax, use: str = "escape") -> Iterator[tuple[int, str]]:
-    """Each declaration that is named, with `read`, `assign` or `escape`."""
-    if node.kind == Node.REFERENCE:
-        yield clang.referenced(node.cursor).declaration, use
-    for index, child in enumerate(node.children):
+def _with_lambdas(root: Syntax) -> Iterator[Syntax]:
+    """All nodes. Each lambda is given its body on the way."""
+    pending = [root]
+    while pending:
+        yield (node := pending.pop())
         if node.kind == Node.LAMBDA:
-            # It may run at any time.
-            yield from ((key, "read" if how == "read" else "escape") for key, how in _uses(child))
-        else:
-            yield from _uses(child, _use_by(node, index, use))
+            node.children.extend(tree_of(node.cursor).root.children)
+        pending += node.children
+
+
+def _uses(root: Syntax) -> Iterator[tuple[int, str]]:
+    """Each declaration that is named, with `read`, `assign` or `escape`."""
+    pending = [(root, "escape", False)]
+    while pending:
+        node, use, is_in_lambda = pending.pop()
+        if node.kind == Node.REFERENCE:
+            # A lambda may run at any time.
+            how = "escape" if is_in_lambda and use == "assign" else use
+            yield clang.referenced(node.cursor).declaration, how
+        is_in_lambda |= node.kind == Node.LAMBDA
+        for index, child in enumerate(node.children):
+            pending.append((child, _use_by(node, index, use), is_in_lambda))
 
 
 def _use_by(parent: Syntax, index: int, outer: str) -> str:
@@ -317,12 +360,10 @@ def _use_by(parent: Syntax, index: int, outer: str) -> str:
     return "read" if is_const else "escape"
 
 
-def _with_dropped_uses(node: Syntax, text: bytes, uses: Counter[int]) -> Iterator[int]:
+def _with_dropped_uses(nodes: Sequence[Syntax], text: bytes, uses: Counter[int]) -> Iterator[int]:
     """The variables that the text names more often than the tree does."""
     names: dict[bytes, list[int]] = {}
-    pending = [node]
-    while pending:
-        pending += (node := pending.pop()).children
+    for node in nodes:
         if node.kind == Node.VARIABLE and not clang.is_const(clang.type_of(node.cursor)):
             names.setdefault(clang.name(node.cursor).encode(), []).append(node.cursor.declaration)
     written = Counter(re.findall(rb"(?<![.\w])\w+", text))

@@ -43,6 +43,14 @@ class Objects(Statements):
         self.types.finish()
         return type_
 
+    def evaluate(self, node: Syntax) -> Operand:
+        """What the destructor of a new object will do is not understood."""
+        operand = super().evaluate(node)
+        is_new = node.kind in (Node.CALL, Node.INITIALIZERS) and not is_object(node)
+        if is_new and self.types.has_destructor(clang.type_of(node.cursor)):
+            self.emit.unknown(self.emit.begin("cl.unknown", node.cursor), (handle_of(operand),))
+        return operand
+
     # Names
 
     def _reference(self, node: Syntax) -> Operand:
@@ -249,16 +257,11 @@ class Objects(Statements):
         return self.lvalue(node).pointer if is_reference(written) else self.value(node)
 
     def _declaration(self, node: Syntax) -> None:
-        """A structured binding is not understood, nor is what a destructor will do."""
+        """A structured binding is not understood."""
         self._declarations(node)
         for child in node.children:
             if child.kind == Node.OTHER_DECLARATION:
                 self.emit.unknown(self.emit.begin("cl.unknown", child.cursor), self.addresses())
-            elif child.kind == Node.VARIABLE and self.types.has_destructor(
-                clang.type_of(child.cursor)
-            ):
-                address = handle_of(self.named[child.cursor.declaration])
-                self.emit.unknown(self.emit.begin("cl.unknown", child.cursor), (address,))
 
     def _if_with_init(self, node: Syntax) -> None:
         op = self.emit.begin("cl.if", node.cursor)

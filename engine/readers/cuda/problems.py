@@ -6,14 +6,20 @@ from typing import NamedTuple
 
 from kernvet.engine.ir.attributes import abridged
 from kernvet.engine.ir.program import Function, Place, Problem, Unit
+from kernvet.engine.readers import strings
 from kernvet.engine.readers.cuda.outline import Outline
 from kernvet.engine.readers.cuda.translation import CudaTranslation, Span, span_of
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.errors import Error
 from kernvet.engine.readers.opencl_c.libclang import Cursor, Location
+from kernvet.engine.readers.source import Lines, Source
 
 _OPEN_ASSEMBLY = re.compile(rb'\b(?:__)?asm(?:__)?\b(?:"(?:[^"\\]|\\.)*+"|[^;"])*+\Z')
 _LOOK_BACK = 2000
+_FUNCTION = re.compile(rb"[^;{}#]*+\{(?:(?!\n\}).)*+", re.DOTALL)
+"""The rest of a head, and its body up to a brace in the first column."""
+_DEFINING_MACRO = re.compile(rb"^[A-Z][A-Z\d_]*\s*\([^;{}]*+\{", re.MULTILINE)
+_THREAD_ID = re.compile(rb"\b(?:threadIdx|blockIdx)\b")
 
 
 class _Placed(NamedTuple):
@@ -94,6 +100,25 @@ class Problems:
                 message = abridged(self._errors[0].error.message)
                 yield Problem(message, Place(first, 1, header), cause="unread-launch")
 
+    def lost_code(self, unit: Unit, read: Sequence[Span], outline: Outline) -> Iterator[Problem]:
+        """The first error that may hide a kernel, as one does where a missing macro declares it.
+
+        It stands at a macro that starts a definition, or before code that uses a thread's id.
+        """
+        is_reported = any(p.cause in ("unread-kernel", "unread-launch") for p in unit.problems)
+        for error, location, file, offset in () if is_reported else self._errors:
+            if any(span.holds(file, offset) for span in read):
+                continue
+            code = outline.code(file or 0)
+            rest = _FUNCTION.match(code, offset)
+            signs = [offset] if _DEFINING_MACRO.match(code, offset) else []
+            signs += (
+                [id_.start() for id_ in _THREAD_ID.finditer(code, *rest.span())] if rest else []
+            )
+            if any(not any(span.holds(file, sign) for span in read) for sign in signs):
+                yield Problem(abridged(error.message), self._place(location), cause="unread-code")
+                return
+
     def unread_kernels(
         self, unit: Unit, templates: Container[tuple[str | None, int | None]], outline: Outline
     ) -> Iterator[Problem]:
@@ -107,6 +132,15 @@ class Problems:
                 elif any(error.file == file for error in self._errors):
                     why += ", or an error before it"
                 yield Problem(why, Place(line, 1, where[0]), cause="unread-kernel", subject=name)
+
+
+def unread_strings(source: Source) -> Iterator[Problem]:
+    """A file has one format, so the OpenCL C in its strings is left out."""
+    for program in strings.programs_in(".cpp", source.data):
+        lines = Lines(source.text())
+        for name, offset in program.kernels:
+            why = "this file is read as CUDA or HIP"
+            yield Problem(why, lines.place(offset), cause="unread-string", subject=name)
 
 
 def _is_in_assembly(text: bytes, offset: int) -> bool:

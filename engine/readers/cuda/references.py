@@ -1,4 +1,4 @@
-"""What the bodies of device functions declare, name and call: all that is read of them unasked."""
+"""The variables and calls of device functions. The rest of a body is lowered only on demand."""
 
 from typing import Final
 
@@ -30,9 +30,13 @@ def function_named(expression: Cursor) -> Cursor | None:
 
 def library_name(function: Cursor) -> str:
     """Without template arguments, and without the namespaces that only give a version."""
-    outer = [(scope.kind, clang.name(scope)) for scope in scopes(function)]
-    kept = [name for kind, name in outer if kind != Node.NAMESPACE or not name.startswith("__")]
-    return "::".join([*reversed(kept), clang.name(function)])
+    outer = [scope for scope in scopes(function) if not _is_version(scope)]
+    return "::".join(map(clang.name, [*reversed(outer), function]))
+
+
+def _is_version(scope: Cursor) -> bool:
+    is_reserved = scope.kind == Node.NAMESPACE and clang.name(scope).startswith("__")
+    return is_reserved or bool(clang.is_inline_namespace(scope))
 
 
 class References:
@@ -107,7 +111,7 @@ class References:
         if target and key not in self._by_declaration:
             self._by_declaration[key] = self._callee(target)
         callee = self._by_call[node.statement] = self._by_declaration[key]
-        # What a class does by default is no call to the reader of the program.
+        # The source shows no call where a class is copied or made by default.
         if callee.cursor and clang.is_defaulted(callee.cursor):
             return
         place, function = self._translation.place_of(node), callee.declaration

@@ -12,7 +12,7 @@ from kernvet.engine.readers.cuda.target import Target
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.errors import each, error_diagnostics
 from kernvet.engine.readers.opencl_c.libclang import Cursor, Location
-from kernvet.engine.readers.opencl_c.translation import Translation
+from kernvet.engine.readers.opencl_c.translation import Translation, is_below
 from kernvet.engine.trust import is_within
 
 
@@ -61,9 +61,10 @@ class CudaTranslation(Translation):
     def is_library(self, file: int | None) -> bool:
         """Its functions are built-ins, and no report quotes it."""
         if file not in self._is_library:
-            header = self.header(file or 0)
-            self._is_library[file] = header is not None and is_within(
-                os.path.realpath(header), _real(self.target.libraries)
+            path, folders = clang.file_name(file), self.target.libraries
+            self._is_library[file] = path != str(self.path) and (
+                any(is_below(path, folder) for folder in folders)
+                or is_within(os.path.realpath(path), _real(folders))
             )
         return self._is_library[file]
 

@@ -1,6 +1,6 @@
 """The types of C++. A reference is a pointer, and a base is a member without a name."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from kernvet.engine.ir.types import UNKNOWN, UNKNOWN_TYPE, Member, Type
 from kernvet.engine.readers.cuda.translation import span_of
@@ -31,18 +31,23 @@ class CxxTypes(Types):
         super().__init__(has_errors=bool(errors))
         self._errors = [clang.expansion(error.location) for error in errors]
         self.rejected: set[Type] = set()
-        self._destructors: dict[Type, bool] = {}
+        self._destructors: dict[Hashable, bool] = {}
 
     def has_destructor(self, type_: ClangType) -> bool:
-        """One that the program has written."""
-        record = self.of(type_)
-        if record.kind == "struct" and record not in self._destructors:
-            methods = clang.methods(clang.canonical(type_))
-            self._destructors[record] = any(
-                method.kind == Node.DESTRUCTOR and not clang.is_defaulted(method)
-                for method in methods
+        """One that is not the default, in the class itself or in a base or member."""
+        record = clang.canonical(type_)
+        while record.kind in Kind.ARRAYS:
+            record = clang.canonical(clang.element(record))
+        if record.kind != Kind.RECORD:
+            return False
+        if record.key not in self._destructors:
+            self._destructors[record.key] = False  # A class with an error may hold itself.
+            own = (method for method in clang.methods(record) if method.kind == Node.DESTRUCTOR)
+            parts = map(clang.type_of, (*clang.bases(record), *clang.fields(record)))
+            self._destructors[record.key] = not all(map(clang.is_defaulted, own)) or any(
+                map(self.has_destructor, parts)
             )
-        return self._destructors.get(record, False)
+        return self._destructors[record.key]
 
     def _pointer(self, target: Type, written: ClangType) -> Type:
         return pointer_to(target, "generic", qualifiers_of(written), is_spelt=False)

@@ -76,7 +76,7 @@ class ClangBodies:
             definition = self._symbols.definitions[function]
             emitter, tree = Emitter(function, self._translation), tree_of(definition)
             lowering = self._LANGUAGE(emitter, self._dialect(emitter), self._types, self._symbols)
-            with _deeper_stack(_FRAMES_PER_NODE * tree.size):
+            with stack_for(tree.size):
                 lowering.function(tree, self._damage(function))
             self._types.finish()
             self._lowered[function] = emitter
@@ -110,8 +110,9 @@ class ClangBodies:
 
 
 @contextmanager
-def _deeper_stack(frames: int) -> Iterator[None]:
+def stack_for(nodes: int) -> Iterator[None]:
     """`a + b + c + ...` is as deep as it is long. Calls within Python take none of C's stack."""
+    frames = _FRAMES_PER_NODE * nodes
     sys.setrecursionlimit(sys.getrecursionlimit() + frames)
     try:
         yield

@@ -21,7 +21,7 @@ def trespass_of(translation: Translation) -> str | None:
         if objection := objection_to(path, translation.path, translation.build.folders):
             return f"it includes {path}, which {objection}"
         if embeds(text):
-            return "it uses #embed, which is no part of OpenCL C"
+            return "it uses #embed, which could quote any file"
     return None
 
 

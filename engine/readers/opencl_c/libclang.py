@@ -87,7 +87,7 @@ class Node:
     COMPOUND_LITERAL, INITIALIZERS, STATEMENT_EXPRESSION, GENERIC = 118, 119, 121, 122
     STATIC_CAST, REINTERPRET_CAST, CONST_CAST, FUNCTIONAL_CAST = 124, 126, 127, 128
     GNU_NULL, BOOLEAN, NULLPTR, THIS, NEW, SIZEOF, LAMBDA = 123, 130, 131, 132, 134, 136, 144
-    BIT_CAST = 280
+    THROW, BIT_CAST = 133, 280
     ATTRIBUTED, LABEL, BLOCK, CASE, DEFAULT, IF, SWITCH, WHILE, DO, FOR, GOTO = range(200, 211)
     CONTINUE, BREAK, RETURN, ASM, EMPTY, DECLARATIONS = 212, 213, 214, 215, 230, 231
     EXPRESSIONS, STATEMENTS = range(100, 200), range(200, 280)
@@ -189,6 +189,7 @@ is_external = _bind("Cursor_hasVarDeclExternalStorage", c_int, Cursor)
 is_bit_field = _bind("Cursor_isBitField", c_uint, Cursor)
 is_static_method = _bind("CXXMethod_isStatic", c_uint, Cursor)
 is_const_method = _bind("CXXMethod_isConst", c_uint, Cursor)
+is_inline_namespace = _bind("Cursor_isInlineNamespace", c_uint, Cursor)
 is_virtual = _bind("CXXMethod_isVirtual", c_uint, Cursor)
 is_defaulted = _bind("CXXMethod_isDefaulted", c_uint, Cursor)
 unary_operator = _bind("getCursorUnaryOperatorKind", c_int, Cursor)

@@ -51,8 +51,14 @@ def _index() -> int:
     return index
 
 
+def is_below(path: str, folder: str) -> bool:
+    """As it is written, so that a library's own links may lead anywhere, but no `..` may."""
+    rest = path.removeprefix(folder + os.sep)
+    return rest != path and os.pardir not in rest.split(os.sep)  # noqa: PTH206 - speed
+
+
 def is_clangs_file(path: str) -> bool:
-    return path.startswith(f"{clang.HEADERS}{os.sep}") and ".." not in path
+    return is_below(path, str(clang.HEADERS))
 
 
 def is_in_clangs_file(location: clang.Location) -> bool:

@@ -81,15 +81,22 @@ define:
 
   # Problems. With a header missing, no error can be held against the program.
   is_unread_cuda(e): >-
-    e.cause in ["unread-kernel", "unread-launch", "host-code"] or is_for_lack_of_library(e)
+    e.cause in ["unread-kernel", "unread-launch", "unread-code", "host-code"]
+    or is_for_lack_of_library(e)
   is_for_lack_of_library(e): >-
     is_cuda(e) and e.function is not None
     and (e.cause == "missing-header" or any(matches(e.message, pattern) for pattern in cuda_own_error))
+  # Each instantiation of a template has its errors.
+  is_first_at_its_place(e): >-
+    e == next(o for o in problems if o.file == e.file and o.function
+              and o.line == e.line and o.column == e.column and o.message == e.message)
+  # A macro that is not defined, and is given a type, looks like a cast that lacks its operand.
   is_syntax_error(e): >-
-    matches(e.message, "^(expected|extraneous|unterminated) ")
+    matches(e.message, "^(expected|extraneous|unterminated) (?!.*function-style cast)")
     and not any(o.file.origin == e.file.origin and o.cause == "undefined-name" for o in problems)
 
   # Launches.
+  is_over_bounds(l): l.kernel.max_work_items is not None and least_items(l) > l.kernel.max_work_items
   exceeded_cuda_limit(l): >-
     f"blocks of {least_items(l)} threads, but no device allows more than {cuda_limit['threads']}"
       if least_items(l) > cuda_limit["threads"]
@@ -106,6 +113,15 @@ define:
   # Witnesses. PTX ISA, "exit": "Barriers exclusively waiting on arrivals from exited threads are
   # always released". AMD's S_BARRIER likewise "waits on only the surviving waves".
   is_released(d): is_cuda(d) and d.is_early_return
+  # Each instantiation of a template has its witnesses, but one note tells of them all.
+  is_released_again(d): >-
+    is_released(d) and d != next(o for o in divergences if are_at_same_places(o, d) and is_released(o))
+  is_warp_synchronous_again(c): >-
+    is_cuda(c) and is_warp_synchronous(c)
+    and c != next(o for o in conflicts if are_at_same_places(o, c) and is_warp_synchronous(o)
+                  and not may_be_ordered(o))
+  are_at_same_places(a, b): >-
+    a.file == b.file and a.line == b.line and a.column == b.column and a.other.line == b.other.line
   # The guide's own loop around atomicCAS starts with a plain read.
   is_guess_for_swap(c): >-
     is_cuda(c) and c.space == "global" and c.action == "atomic write" and c.other.action == "read"
