@@ -562,7 +562,8 @@ _PROBLEM = {
         "`undefined-name`, `missing-header`, `missing-feature`, `newer-version`, `skipped-kernel`, "
         "`assumed-setting`, `found-setting`, `unknown-name`, "
         "`lost-instructions` or `unsupported-language`; of a string, `unread-string`, `template` "
-        "or `fragment`; in CUDA and HIP, `host-code`, `unread-kernel` or `unread-launch`.",
+        "or `fragment`; in CUDA and HIP, `host-code`, `unread-kernel`, `unread-launch` or "
+        "`unread-code`.",
     ),
     "subject": Field(optional(TEXT), "That name, header, feature, version, kernel or language."),
     "device": Field(optional(TEXT), "The profile under which it arises."),

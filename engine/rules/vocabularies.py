@@ -21,7 +21,7 @@ _OWN: dict[str, Collection[str]] = {
     "cause": (
         "undefined-name missing-header missing-feature newer-version skipped-kernel "
         "lost-instructions unsupported-language assumed-setting found-setting unknown-name "
-        "unread-string template fragment host-code unread-kernel unread-launch"
+        "unread-string template fragment host-code unread-kernel unread-launch unread-code"
     ).split(),
     "dimension": ("x", "y", "z"),
     "environment": ("target_env", "requires"),
