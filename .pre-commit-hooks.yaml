@@ -5,4 +5,4 @@
   entry: kernvet audit
   # A change to one file can cause a finding in another, and unchanged files are cached.
   pass_filenames: false
-  files: (?i)\.(mlir|cir|cl|opencl|ocl|ll|spv|spvasm(32|64)?|h|clh|inc)$|(^|/)kernvet\.ya?ml$
+  files: (?i)\.(mlir|cir|cl|opencl|ocl|ll|spv|spvasm(32|64)?|cuh?|hip|c|cc|[ch]pp|[ch]xx|hh?|clh|inc|py)$|(^|/)kernvet\.ya?ml$

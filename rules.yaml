@@ -520,10 +520,10 @@ rules:
       pageable:
         severity: warning
         for: a in arguments
-        where: a.passing in ["heap", "stack"] and a.param and a.launch.kernel.has_body
-        require: not (a.param.is_read or a.param.is_written)
+        where: a.passing in ["heap", "stack"] and a.declaration and a.launch.declaration.has_body
+        require: not (a.declaration.is_read or a.declaration.is_written)
         message: >-
-          {param_name(a.param)} of the kernel {a.launch.kernel} is given memory from the host's
+          {param_name(a.declaration)} of the kernel {a.launch.declaration} is given memory from the host's
           {a.passing}, which most devices cannot reach
         help: Allocate it with cudaMalloc, cudaMallocManaged or cudaMallocHost, or their twins in HIP.
 
@@ -577,11 +577,11 @@ rules:
           {l.kernel} is launched in work-groups of {told_block(l)}, but the kernel requires
           {join(l.kernel.work_group_size, " x ")}
       bounds:
-        related: l.kernel
+        related: l.declaration
         require: not is_over_bounds(l)
         message: >-
           {l.reference} is launched with blocks of {least_items(l)} threads, but its
-          __launch_bounds__ allow {l.kernel.max_work_items}
+          __launch_bounds__ allow {l.declaration.max_work_items}
         help: The launch fails. Make the block and the bound agree.
       cuda:
         # A block over both limits is reported once, by the case above.
@@ -926,13 +926,13 @@ rules:
         help: Shrink the arrays, or make them dynamic and ask for more with cudaFuncSetAttribute.
       dynamic:
         for: l in launches
-        related: l.kernel
+        related: l.declaration
         where: >-
-          is_for_nvidia(l) and l.kernel and known(l.local_bytes) and l.local_bytes > 0
-          and l.local_bytes + at_least(local_bytes(l.kernel)) > cuda_limit["shared_bytes"]
-        require: may_have_more_shared(l.kernel)
+          is_for_nvidia(l) and l.declaration and known(l.local_bytes) and l.local_bytes > 0
+          and l.local_bytes + at_least(local_bytes(l.declaration)) > cuda_limit["shared_bytes"]
+        require: may_have_more_shared(l.declaration)
         message: >-
-          {l.reference} is launched with {l.local_bytes + at_least(local_bytes(l.kernel))} bytes of shared
+          {l.reference} is launched with {l.local_bytes + at_least(local_bytes(l.declaration))} bytes of shared
           memory, but nothing asks for more than {cuda_limit["shared_bytes"]}
         steps: []
         help: Call cudaFuncSetAttribute with cudaFuncAttributeMaxDynamicSharedMemorySize first.

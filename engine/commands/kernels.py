@@ -28,14 +28,16 @@ _REQUIRED_SIZES = f"(k, size) {_EACH} for size in k.work_group_size"
 _KEYS = f"(k, key) {_EACH} for key in k.metadata"
 _ENTRIES = f"(k, key, entry) {_EACH} for key in k.metadata for entry in k.metadata[key]"
 _QUERIES = _HEADS, _PARAMS, _REQUIRED_SIZES, _KEYS, _ENTRIES
+_WITH_STAND_INS = '{p.file.origin.path for p in problems if p.cause == "assumed-setting"}'
 
 
 def list_kernels(project: Project) -> list[Signature]:
-    request = Request(queries=[*_QUERIES, NOT_WHOLLY_READ])
+    request = Request(queries=[*_QUERIES, NOT_WHOLLY_READ, _WITH_STAND_INS])
     with open_session(project, load_plans(project), request) as session:
         # A header's kernel is read with each file that includes it.
         distinct = {repr(signature): signature for signature in _signatures(session)}
-        if partial_files := len({path for path, _ in session.query(NOT_WHOLLY_READ)}):
+        in_part = [*session.query(NOT_WHOLLY_READ), *session.query(_WITH_STAND_INS)]
+        if partial_files := len({path for path, *_ in in_part}):
             project.notify(
                 f"warning: {counted(partial_files, 'file')} could not be read in full, so kernels"
                 " or types may be missing; `kernvet audit` says why"

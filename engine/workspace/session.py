@@ -230,12 +230,14 @@ def _worker(project: Project, plans: Plans, request: Request) -> Worker:
         plan |= plans.queries("sqlite", texts)
     names = [*(c.query for id_ in request.rules for c in plan.rules[id_].checks), *request.queries]
     in_file = [name for name in names if plan.queries[name].stays_in_file]
+    # Built-in rules that look across files need facts of few units, and ask for them then.
+    across = {n for n in names if n not in in_file and n.partition(":")[0] not in ruleset.originals}
     return Worker(
         plan,
         settings,
         {name: table for name, table in ruleset.mappings.items() if name.startswith(_ANALYSED)},
         {name: query_key([plan.queries[name].procedure], settings) for name in in_file},
-        plan.facts({*names} - {*in_file}) | {*request.facts},
+        plan.facts(across) | {*request.facts},
         request.visit,
         has_own_process=not request.is_in_process,
     )

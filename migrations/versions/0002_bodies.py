@@ -29,6 +29,12 @@ def _create_tables() -> None:
     op.create_table("unit_facts", _key("unit_id"), _key("name", TEXT), sqlite_with_rowid=False)
     op.create_table("op_inputs", _key("op_id"), _key("input_id"), sqlite_with_rowid=False)
     op.create_table(
+        "results",
+        _key("id"),
+        sa.Column("queries", sa.LargeBinary, nullable=False),
+        sa.Column("data", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
         "param_uses",
         _key("id"),
         sa.Column("is_read", sa.Boolean),

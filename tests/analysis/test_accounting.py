@@ -225,7 +225,7 @@ def test_columns_count_characters():
     assert run["columnKind"] == "unicodeCodePoints"
     assert result["locations"][0]["physicalLocation"]["region"]["startColumn"] == 30
     assert "primaryLocationLineHash" not in result["partialFingerprints"]
-    assert 'void ","k","(bool' in cli("audit", "--format", "html").stdout
+    assert 'void ",null],["k","main"],["(bool' in cli("audit", "--format", "html").stdout
     # Two of the characters before it are two cells wide.
     assert f"| {' ' * 31}^ " in cli("audit").stdout
 

@@ -262,6 +262,6 @@ def test_a_host_is_never_run():
     write("helpers.py", "open('imported', 'w')")
     path = host("main", "import helpers\nopen('ran', 'w')\nprg.tiled(queue, (8,), (4,), a)")
     assert kernvet.query("(l.file.format, l.block, l.grid) for l in launches", ".") == [
-        ("python", "4, 1, 1", "2, 1, 1")
+        ("python", [4, 1, 1], [2, 1, 1])
     ]
     assert {each.name for each in path.parent.glob("[!.]*")} == {"k.cl", "helpers.py", "main.py"}

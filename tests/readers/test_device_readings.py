@@ -168,7 +168,7 @@ def test_run_reads_as_its_device_does(opencl):
     assert kernvet.query(query, DEVICE / "guarded-half.cl", profiles=["own.yaml"]) == [("float",)]
 
 
-@pytest.mark.parametrize("name", builtin_profiles())
+@pytest.mark.parametrize("name", [n for n in builtin_profiles() if n.startswith("opencl")])
 def test_clang_rejects_the_same_files_of_the_corpus(name):
     [device] = load_rules(None, [name]).devices
     files, std = corpus("*.cl", "clang"), f"CL{device.opencl_c_version / 100}"

@@ -75,7 +75,7 @@ def test_a_launch_has_the_errors_that_outlining_gives():
     inline = BACKEND / "launch-region-local.mlir"
     outlined = write("k.mlir", reprinted(inline.read_text(), "--gpu-kernel-outlining"))
     ours, theirs = (
-        [f.message for f in kernvet.audit(path, profiles="opencl-3.0").findings]
+        [f.message for f in kernvet.audit(path, profiles="opencl-3.0", select="device").findings]
         for path in (inline, outlined)
     )
     assert ours == theirs

@@ -95,7 +95,7 @@ def test_junit_has_a_failure_for_each_finding_and_a_pass_for_each_quiet_rule():
     write("k.mlir", launcher("i32", "i64"))
     cli("audit", "--select", "launch", "--format", "junit", "-o", "out.xml")
     suites = junitparser.JUnitXml.fromfile("out.xml")
-    assert (suites.tests, suites.failures) == (6, 2)
+    assert (suites.tests, suites.failures) == (10, 2)
     failed = [case for suite in suites for case in suite if not case.is_passed]
     assert [(case.classname, case.name) for case in failed] == [
         ("launch-type", "k.mlir:8:5"),
@@ -143,10 +143,10 @@ def test_help_fits_the_finding_and_a_rule_keeps_what_all_of_it_shares():
     write("b.mlir", (CHECKOUT / "tests/rules/samples/launch-type/faulty.mlir").read_text())
     report = kernvet.audit(".")
     (rule,) = (rule for rule in report.rules if rule.id == "launch-type")
-    assert [finding.help for finding in report.findings] == [
-        rule.help,
-        f"{rule.help} Shape, element type and layout must be equal.",
-    ]
+    shared, more = (finding.help for finding in report.findings)
+    assert more == f"{shared} Shape, element type and layout must be equal."
+    assert shared in rule.help
+    assert "Shape" not in rule.help
 
 
 def test_the_caret_stands_under_its_word_after_tabs_wide_letters_and_long_lines():

@@ -134,7 +134,7 @@ def test_profiles_come_from_the_rules_file_and_the_options():
 
 def test_an_exported_profile_loads_as_the_same_device():
     builtin = load_rules(None, builtin_profiles()).devices
-    assert len(builtin) == 4
+    assert len(builtin) == len(builtin_profiles()) > 0
     for device in *builtin, Device("no: 1.10 é", {"local_mem_size": 2**40}, ()):
         assert load_rules(None, [write("p.yaml", profile_yaml(device))]).devices == [device]
 

@@ -12,7 +12,11 @@ import kernvet
 from kernvet.engine.runtime.devices import all_devices, choose_device
 from support import CASES, CHECKOUT, TOOLS, cli, missing
 
-ON_EVERY_DEVICE = ["test_run_cases.py", "test_run_kernels.py", "backend/test_random_kernels.py"]
+ON_EVERY_DEVICE = [
+    "runtime/test_run_cases.py",
+    "runtime/test_run_kernels.py",
+    "backend/test_random_kernels.py",
+]
 POCL = "Portable Computing Language"
 
 

@@ -13,7 +13,7 @@ from kernvet.migrations import VERSION_TABLE
 from kernvet.schema import REVISION
 from kernvet.schema.catalog import ROWS
 from kernvet.schema.tables import TABLES
-from support import CASES, write
+from support import CASES, CHECKOUT, write
 
 
 def layout(connection):
@@ -53,10 +53,12 @@ def test_every_field_can_be_queried():
     paths |= {"operand": "o in ops for x in o.operands", "launch": "x in launches"}
     paths |= {"call_argument": "c in calls for x in c.args"}
     write("cut.mlir", "module {")
+    write("warned.cl", "kernel void k(global int *x) { int a[2]; a[get_local_id(0)] = x[0] / 0; }")
+    folders = [CASES / "core", CASES / "run", CHECKOUT / "examples/faults", "."]
     for kind, row in ROWS.items():
         columns = ", ".join(f"x.{name}" for name in row.fields)
         query = f"({columns}) for {paths.get(kind, f'x in {kind}s')}"
-        assert kernvet.query(query, [CASES / "core", CASES / "run", "."]) or kind in (
+        assert kernvet.query(query, folders) or kind in (
             "device",
             "requirement",
             "directive",

@@ -114,7 +114,7 @@ def test_a_worker_that_has_grown_is_replaced():
     kept = []
 
     def work(_):
-        kept.append(b"x" * 100 * 2**20)
+        kept.append(b"x" * 150 * 2**20)
         return len(kept)
 
     with LocalExecutor(1, lambda: None).start(work, range(7)) as outcomes:

@@ -96,7 +96,7 @@ define:
     and not any(o.file.origin == e.file.origin and o.cause == "undefined-name" for o in problems)
 
   # Launches.
-  is_over_bounds(l): l.kernel.max_work_items is not None and least_items(l) > l.kernel.max_work_items
+  is_over_bounds(l): l.declaration.max_work_items is not None and least_items(l) > l.declaration.max_work_items
   exceeded_cuda_limit(l): >-
     f"blocks of {least_items(l)} threads, but no device allows more than {cuda_limit['threads']}"
       if least_items(l) > cuda_limit["threads"]
@@ -115,18 +115,19 @@ define:
   is_released(d): is_cuda(d) and d.is_early_return
   # Each instantiation of a template has its witnesses, but one note tells of them all.
   is_released_again(d): >-
-    is_released(d) and d != next(o for o in divergences if are_at_same_places(o, d) and is_released(o))
+    is_released(d) and d != next(o for o in divergences if o.file == d.file
+                                 and are_at_same_places(o, d) and is_released(o))
   is_warp_synchronous_again(c): >-
     is_cuda(c) and is_warp_synchronous(c)
-    and c != next(o for o in conflicts if are_at_same_places(o, c) and is_warp_synchronous(o)
-                  and not may_be_ordered(o))
+    and c != next(o for o in conflicts if o.file == c.file and are_at_same_places(o, c)
+                  and is_warp_synchronous(o) and not may_be_ordered(o))
   are_at_same_places(a, b): >-
-    a.file == b.file and a.line == b.line and a.column == b.column and a.other.line == b.other.line
+    a.line == b.line and a.column == b.column and a.other.line == b.other.line
   # The guide's own loop around atomicCAS starts with a plain read.
   is_guess_for_swap(c): >-
     is_cuda(c) and c.space == "global" and c.action == "atomic write" and c.other.action == "read"
   # The search takes nothing to order two blocks, but a grid's or a cluster's `sync` does.
   may_be_ordered_in_grid(c): >-
     is_cuda(c) and c.subgroup_width is None
-    and any(call.caller in c.kernel.reachable for call in calls
-            if call.name in ["cooperative_groups::this_grid", "cooperative_groups::this_cluster"])
+    and any(call.name in ["cooperative_groups::this_grid", "cooperative_groups::this_cluster"]
+            for f in c.kernel.reachable for call in f.calls)

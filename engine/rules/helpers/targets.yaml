@@ -10,14 +10,14 @@ define:
       and (m.language_version is not None or matches(m.triple or "", "^spir(v?(32|64)|-|$)"))
     else None
   launched_target(m): >-
-    min(l.kernel.module.declared_target for l in m.launches if l.kernel.module.declared_target)
+    min(l.declaration.module.declared_target for l in m.launches if l.declaration.module.declared_target)
   crosses_targets(l): >-
-    l.kernel is not None and l.module.target != l.kernel.module.target
+    l.declaration is not None and l.module.target != l.declaration.module.target
     and any(a.type.kind == "memref" and not a.type.storage_class for a in l.args)
   launched_for_own_target(l): >-
-    next(o.kernel.module.name for o in l.module.launches if o.kernel.module.target == l.module.target)
+    next(o.declaration.module.name for o in l.module.launches if o.declaration.module.target == l.module.target)
   mapping_fault(l): >-
-    f"@{l.kernel.module.name} is for {l.kernel.module.target}, but the host "
+    f"@{l.declaration.module.name} is for {l.declaration.module.target}, but the host "
     + (f"also launches @{launched_for_own_target(l)}, which is" if launched_for_own_target(l) else "is")
     + f" for {l.module.target}, so no mapping keeps every launch valid"
     if crosses_targets(l) else None

@@ -1,1 +1,1 @@
-profiles: [../cases/field/profile.yaml]
+profiles: [../../cases/field/profile.yaml]
