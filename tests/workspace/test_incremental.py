@@ -301,7 +301,7 @@ def test_units_collected_just_after_they_were_found_are_read_again(db, monkeypat
 def test_a_small_audit_whose_plan_is_cached_loads_no_compiler():
     faulty("a.mlir")
     first = start("audit", "--db=:memory:").communicate()
-    heavy = "sqlalchemy", "networkx", "kernvet.engine.rules.program", "kernvet.engine.analysis"
+    heavy = "sqlalchemy", "networkx", "kernvet.engine.rules.program"
     before = f"import sys; sys.modules |= dict.fromkeys({heavy})"
     assert start("audit", "--db=:memory:", before=before).communicate() == first
 

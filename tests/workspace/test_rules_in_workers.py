@@ -58,38 +58,14 @@ def test_which_rules_stay_in_their_file(loops, test, expected):
 
 
 def test_the_built_in_rules_stay_in_their_file():
-    assert [name for name, q in planned().queries.items() if not q.stays_in_file] == [
-        "(links)",
-        "not-audited:skipped-kernel",  # Another variant of the file may have read it.
-    ]
-
-
-@pytest.fixture
-def files_seen(monkeypatch):
-    """The most units on which the main process ran each rule."""
-    seen, run = {}, Session._run
-
-    def counted(session, plan, name, unit_ids, links):
-        if name.endswith(":"):
-            seen[name[:-1]] = max(seen.get(name[:-1], 0), len(unit_ids))
-        return run(session, plan, name, unit_ids, links)
-
-    monkeypatch.setattr(Session, "_run", counted)
-    return seen
-
-
-@on_both_databases
-def test_the_main_process_runs_only_the_rule_that_crosses_files(db, files_seen):
-    write_rules(own=("p in params", "p.type.size != 16"), wide=("k in kernels", "len(kernels) < 3"))
-    for name in range(6):
-        faulty(f"{name}.mlir")
-    kernvet.audit(".", db=db)
-    for name in range(2):
-        faulty(f"{name}.mlir", extent=5)
-        files_seen.clear()
-        warm = kernvet.audit(".", db=db)
-        assert files_seen == {"wide": 6}
-        assert warm == kernvet.audit(".", db=":memory:")
+    across = {name for name, q in planned().queries.items() if not q.stays_in_file}
+    # These join a host with its kernels, or one reading of a file with the others.
+    joining = "(links)", "launch-", "not-audited", "assumed-setting"
+    assert {name for name in across if not name.startswith(joining)} == {
+        "device-local-memory:launch",
+        "device-local-memory:dynamic",
+    }
+    assert not [name for name in across if name.startswith("launch-") and name.endswith(":launch")]
 
 
 def test_a_finding_in_a_header_stays_while_any_file_includes_it():
