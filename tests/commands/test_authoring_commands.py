@@ -140,7 +140,8 @@ def test_explain_agrees_with_the_samples_of_the_builtin_rules():
     samples = sorted((CHECKOUT / "tests/rules/samples").glob("*/faulty.*"))
     assert samples
     for sample in samples:
-        result = cli("rules", "explain", sample.parent.name, sample, "--db", ":memory:")
+        files = sample, *sample.parent.glob("kernel.*")
+        result = cli("rules", "explain", sample.parent.name, *files, "--db", ":memory:")
         assert "verdict: finding" in result.stdout, (sample, result.output)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.paths import absolute, project_path, shown_path
 from kernvet.engine.project import Options, locate
-from kernvet.engine.readers import FORMATS
+from kernvet.engine.readers import FORMATS, HOST_FORMATS
 from kernvet.engine.reports.summary import counted
 from kernvet.engine.reports.terminal import harmless_lines
 from kernvet.engine.rules import functions
@@ -40,7 +40,9 @@ def explain(rule_id: str, place: str, others: Sequence[Path], options: Options) 
     file, line = (absolute(match[1]), int(match[2])) if match else (absolute(place), None)
     if not file.is_file():
         raise KernvetError(f"there is no file {shown_path(file)}")
-    is_header = others and file.suffix.lower() not in FORMATS
+    suffix = file.suffix.lower()
+    is_host = suffix in HOST_FORMATS and not suffix.startswith(".h")
+    is_header = others and suffix not in FORMATS and not is_host
     project = locate(others if is_header else [file, *others], options)
     plans = load_plans(project)
     program = plans.program
