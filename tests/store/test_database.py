@@ -51,7 +51,7 @@ def test_each_list_of_the_catalog_names_real_columns():
 def test_every_field_can_be_queried():
     paths = {"member": "t in types for x in t.members", "argument": "l in launches for x in l.args"}
     paths |= {"operand": "o in ops for x in o.operands", "launch": "x in launches"}
-    paths |= {"search": "x in searches"}
+    paths |= {"search": "x in searches", "event": "c in conflicts for x in [c.other]"}
     paths |= {"call_argument": "c in calls for x in c.args"}
     write("cut.mlir", "module {")
     write("warned.cl", "kernel void k(global int *x) { int a[2]; a[2] = 1; *x = a[0] / 0; }")
