@@ -68,6 +68,34 @@ def test_the_built_in_rules_stay_in_their_file():
     assert not [name for name in across if name.startswith("launch-") and name.endswith(":launch")]
 
 
+@pytest.fixture
+def files_seen(monkeypatch):
+    """The most units on which the main process ran each rule."""
+    seen, run = {}, Session._run
+
+    def counted(session, plan, name, unit_ids, links):
+        if name.endswith(":"):
+            seen[name[:-1]] = max(seen.get(name[:-1], 0), len(unit_ids))
+        return run(session, plan, name, unit_ids, links)
+
+    monkeypatch.setattr(Session, "_run", counted)
+    return seen
+
+
+@on_both_databases
+def test_the_main_process_runs_only_the_rule_that_crosses_files(db, files_seen):
+    write_rules(own=("p in params", "p.type.size != 16"), wide=("k in kernels", "len(kernels) < 3"))
+    for name in range(6):
+        faulty(f"{name}.mlir")
+    kernvet.audit(".", db=db)
+    for name in range(2):
+        faulty(f"{name}.mlir", extent=5)
+        files_seen.clear()
+        warm = kernvet.audit(".", db=db)
+        assert files_seen == {"wide": 6}
+        assert warm == kernvet.audit(".", db=":memory:")
+
+
 def test_a_finding_in_a_header_stays_while_any_file_includes_it():
     write_rules(named=("f in functions", "f.name != 'helper'"))
     write("shared.h", "int helper(void) { return 1; }")
