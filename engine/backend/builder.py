@@ -134,7 +134,8 @@ class Builder:
             if not any(_implied(name).intersection(alternatives) for name in chosen):
                 chosen.add(alternatives[0])
         implied = {other for name in chosen for other in _implied(name) if other != name}
-        return sorted(chosen - implied | set(given))
+        # PoCL takes a module for OpenCL's only if it spells out `Kernel`.
+        return sorted(chosen - implied | implied & {"Kernel"} | set(given))
 
 
 @cache

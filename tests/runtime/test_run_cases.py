@@ -67,7 +67,9 @@ def test_imex_programs_match_their_check_lines(options, opencl):
     assert len(programs) == 15
     device = choose_device()
     for path in programs:
-        if "F16" in path.name and device.spirv_versions and "cl_khr_fp16" not in device.extensions:
+        # The spirv dialect computes in halves, where the gpu dialect only stores them.
+        needs_halves = options and "F16" in path.name and device.spirv_versions
+        if needs_halves and "cl_khr_fp16" not in device.extensions:
             assert "lacks cl_khr_fp16" in cli("run", path, *options).stderr
         else:
             assert_matches_check_lines(path, *options)

@@ -7,10 +7,11 @@ define:
      and (numbering(f.module) == numbering(d.module) or not (f.module.triple and d.module.triple))
      and (len(f.params) == len(d.params) or is_in_library(f))]
   is_in_library(f): not any(g.is_kernel for g in f.module.functions)
-  # Of several, we cannot tell which is linked. If they agree, any of them will do.
+  # Of several, we cannot tell which is linked. If they agree and do not fit, any shows the fault.
   linked(d): >-
     next(linked_definitions(d), d)
-      if len(linked_definitions(d)) == 1 or all(fits(f, next(linked_definitions(d))) for f in linked_definitions(d))
+      if len(linked_definitions(d)) == 1
+        or all(not fits(f, d) and fits(f, next(linked_definitions(d))) for f in linked_definitions(d))
     else d
   fits(f, d): >-
     f.calling_convention == d.calling_convention and f.variadic == d.variadic
