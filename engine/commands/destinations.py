@@ -14,7 +14,7 @@ from kernvet.engine.rules.loading import load_rules
 from kernvet.engine.trust import SOURCE_SUFFIXES
 from kernvet.engine.workspace.builds import Builds
 from kernvet.engine.workspace.discovery import find_files
-from kernvet.engine.workspace.inputs import content_of
+from kernvet.engine.workspace.inputs import text_of
 
 _KINDS = {
     **dict.fromkeys((*FORMATS, *unsupported.LANGUAGES, *SOURCE_SUFFIXES, ".py"), "a source file"),
@@ -100,8 +100,7 @@ def _inputs(project: Project) -> Iterator[Path]:
 
 
 def _headers(file: Path, include: Sequence[str]) -> list[Path]:
-    content = content_of(file)
-    names = _INCLUDE.findall(content) if isinstance(content, bytes) else []
+    names = _INCLUDE.findall(text_of(file))
     folders = file.parent, *map(Path, include)
     places = (folder / os.fsdecode(name) for name in names for folder in folders)
     return list(filter(os.path.isfile, places))

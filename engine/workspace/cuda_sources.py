@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
-from kernvet.engine.workspace.inputs import content_of
+from kernvet.engine.workspace.inputs import text_of
 
 _HEADERS = frozenset({".cuh", ".h", ".hh", ".hpp", ".hxx"})
 
@@ -27,7 +27,7 @@ def cuda_units(
 
     A header, or a part of another file, is read alone only if no unit surely includes it.
     """
-    texts = {path: _text(path) for path in (*formats, *others)}
+    texts = {path: text_of(path) for path in (*formats, *others)}
     found = {path: f for path, f in formats.items() if path.suffix != ".cuh" or path in named}
     for path, text in texts.items():
         if path not in found and _has_device_code(text):
@@ -43,11 +43,6 @@ def cuda_units(
             included |= fresh
             pending += fresh
     return {path: f for path, f in found.items() if path not in included or path in named}
-
-
-def _text(path: Path) -> bytes:
-    content = content_of(path)
-    return content if isinstance(content, bytes) else b""
 
 
 def _has_device_code(text: bytes) -> bool:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from kernvet.engine.ir.build import Build, version_of
 from kernvet.engine.ir.compiler import Compiler
-from kernvet.engine.workspace.inputs import content_of
+from kernvet.engine.workspace.inputs import text_of
 
 Named = tuple[str, Compiler]
 
@@ -63,8 +63,7 @@ class DeviceGroups:
         return macros
 
     def _scan_file(self, path: str) -> _Mentions:
-        content = content_of(os.path.realpath(path))
-        return self._scan(content if isinstance(content, bytes) else b"")
+        return self._scan(text_of(os.path.realpath(path)))
 
     def _scan(self, text: bytes) -> _Mentions:
         text = _PRAGMA.sub(b"", _SPLICE.sub(b"", text))

@@ -6,6 +6,7 @@ from functools import cache, partial
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.project import Options
+from kernvet.engine.readers import CUDA_FORMATS
 from kernvet.engine.workspace.executors import Executor, Lost
 from kernvet.engine.workspace.executors.local import LocalExecutor, cores
 from kernvet.engine.workspace.ingest import Job, Outcome, Worker, load_readers
@@ -99,7 +100,7 @@ def _batches(jobs: Sequence[Job], workers: int) -> list[list[Job]]:
 def _weight(job: Job) -> int:
     is_compiled = job.input.format in ("opencl-c", "c", "c++") and not job.input.build.linked
     fixed = _BYTES_PER_COMPILATION if is_compiled else _BYTES_PER_FILE
-    if job.input.format in ("cuda", "hip"):
+    if job.input.format in CUDA_FORMATS:
         fixed = _BYTES_PER_CUDA_FILE
     try:
         return fixed + job.input.path.stat().st_size

@@ -11,6 +11,7 @@ from kernvet.engine import limits
 from kernvet.engine.hashing import digest, reader_version
 from kernvet.engine.ir.build import Build
 from kernvet.engine.paths import project_path
+from kernvet.engine.readers import CUDA_FORMATS
 from kernvet.engine.readers.neighbours import listing
 from kernvet.engine.trust import NOT_SOURCE, is_source
 
@@ -36,7 +37,7 @@ class Input(NamedTuple):
 
         `mappings` is a hash of those that the analysis reads.
         """
-        has_headers = self.format in ("opencl-c", "c", "c++", "python", "cuda", "hip")
+        has_headers = self.format in ("opencl-c", "c", "c++", "python", *CUDA_FORMATS)
         place = (str(self.root), self.build) if has_headers else self.build
         name = project_path(self.path, self.root), self.path.parts[-2]
         return _hashed(content, reader_version(), name, place, self.is_old, mappings)
@@ -58,6 +59,11 @@ def content_of(path: Path | str) -> Content:
             return file.read(os.fstat(file.fileno()).st_size)
     except OSError as error:
         return error.strerror or str(error)
+
+
+def text_of(path: Path | str) -> bytes:
+    """Empty if the file cannot be read, for scans that leave the complaint to its reader."""
+    return content if isinstance(content := content_of(path), bytes) else b""
 
 
 def header_digest(path: str) -> str:

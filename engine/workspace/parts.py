@@ -8,14 +8,14 @@ from typing import Final
 
 from kernvet.engine.ir.build import Build
 from kernvet.engine.readers.c_text import has_kernel, inclusions_in, is_conditional, is_in_comment
-from kernvet.engine.workspace.inputs import content_of
+from kernvet.engine.workspace.inputs import text_of
 
 REASON: Final = "on its own; it is read where other files include or prepend it"
 
 
 def parts_among(builds: Mapping[Path, Sequence[Build]], named: Collection[Path]) -> set[Path]:
     """No kernel is lost: a file that has one is a part only if an `#include` surely reaches it."""
-    text = cache(_text)
+    text = cache(text_of)
     by_name = {str(path): path for path in builds}
     holds: dict[Path, set[Path]] = {}
     for path, some in builds.items():
@@ -32,10 +32,6 @@ def parts_among(builds: Mapping[Path, Sequence[Build]], named: Collection[Path])
         pending += (new := holds[path] - reached)
         reached |= new
     return (held & reached) - {*named}
-
-
-def _text(path: Path) -> bytes:
-    return content if isinstance(content := content_of(path), bytes) else b""
 
 
 def _wanted(path: Path, text: bytes, builds: Sequence[Build]) -> Iterator[tuple[str, bool]]:

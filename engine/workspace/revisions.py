@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.git import git
 from kernvet.engine.paths import shown_path
-from kernvet.engine.readers import FORMATS, strings
+from kernvet.engine.readers import CUDA_FORMATS, FORMATS, strings
 
 _LINK_MODE = b"120000"
 _LARGEST_HEADER = 16 * 2**20
@@ -30,7 +30,7 @@ class _Blob(NamedTuple):
 def export(checkout: Path, revision: str, target: Path) -> None:
     """Write the revision's kernels below `target`, with all that OpenCL C might include."""
     blobs = list(_blobs(checkout, _tree_id(checkout, revision)))
-    has_includes = any(blob.format in ("opencl-c", "cuda", "hip") for blob in blobs)
+    has_includes = any(blob.format in ("opencl-c", *CUDA_FORMATS) for blob in blobs)
     wanted = [
         blob
         for blob in blobs

@@ -21,9 +21,9 @@ from kernvet.engine.store.results import Results
 from kernvet.engine.store.units import rows_among
 from kernvet.engine.workspace.discovery import Survey
 from kernvet.engine.workspace.hosts.compile_commands import CompileCommands
-from kernvet.engine.workspace.hosts.search import HostBuilds, hosts_among, text_of
+from kernvet.engine.workspace.hosts.search import HostBuilds, hosts_among
 from kernvet.engine.workspace.hosts.stated import Stated
-from kernvet.engine.workspace.inputs import Input
+from kernvet.engine.workspace.inputs import Input, text_of
 
 if TYPE_CHECKING:
     from kernvet.engine.workspace.snapshot import Snapshot

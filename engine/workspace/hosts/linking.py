@@ -15,8 +15,8 @@ from kernvet.engine.ir.hosts import Argument, Handle, Host, HostLaunch, LinkedHo
 from kernvet.engine.ir.outline import Outline
 from kernvet.engine.readers.c_sources import calls_in
 from kernvet.engine.workspace.hosts.matching import Matcher
-from kernvet.engine.workspace.hosts.search import text_of
 from kernvet.engine.workspace.hosts.stated import Stated
+from kernvet.engine.workspace.inputs import text_of
 
 Fact = TypeVar("Fact", Handle, Argument, HostLaunch)
 

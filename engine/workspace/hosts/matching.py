@@ -24,9 +24,9 @@ from kernvet.engine.proximity import nearest
 from kernvet.engine.trust import is_within
 from kernvet.engine.workspace.embedded import holder_of
 from kernvet.engine.workspace.hosts.options import program_options
-from kernvet.engine.workspace.hosts.search import text_of
 from kernvet.engine.workspace.hosts.signatures import Signatures, is_fixed
 from kernvet.engine.workspace.hosts.strings import Strings
+from kernvet.engine.workspace.inputs import text_of
 
 _MOST_BUILDS: Final = 4
 """Of one file. Its further programs are matched with these."""

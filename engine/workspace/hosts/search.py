@@ -14,7 +14,7 @@ from kernvet.engine.proximity import nearest
 from kernvet.engine.readers import c_sources
 from kernvet.engine.readers.neighbours import Neighbourhood
 from kernvet.engine.workspace.hosts.compile_commands import CompileCommands
-from kernvet.engine.workspace.inputs import content_of
+from kernvet.engine.workspace.inputs import text_of
 
 _HEADERS = (".h", ".hh", ".hpp", ".hxx")
 _SDK_FOLDERS = ("CL", "OpenCL")
@@ -37,10 +37,6 @@ class _Scan(NamedTuple):
     includes: Sequence[str]
     constants: set[str]
     own_names: set[str]
-
-
-def text_of(path: Path | str) -> bytes:
-    return content if isinstance(content := content_of(path), bytes) else b""
 
 
 def hosts_among(files: Mapping[Path, str], api: Collection[str]) -> dict[Path, str]:

@@ -8,7 +8,7 @@ from kernvet.engine.readers.source import decoded
 from kernvet.engine.readers.strings import LANGUAGES
 from kernvet.engine.readers.strings.places import line_starts
 from kernvet.engine.workspace.embedded import holder_of, programs_of, string_name
-from kernvet.engine.workspace.hosts.search import text_of
+from kernvet.engine.workspace.inputs import text_of
 
 
 class Strings:
