@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import takewhile
 from typing import Any, Final
 
@@ -16,6 +16,7 @@ KINDS: Final = (
 )
 """An op that does several of these things has the kind that comes first."""
 _FENCE_KEYS: Final = {"argument", "local", "global"}
+_compiled: Final = cache(re.compile)
 
 
 class Builtin:
@@ -93,7 +94,7 @@ class Builtin:
         """The last key that matches wins, so that a rules file can override any."""
         for pattern, entry in reversed(self._mappings[mapping].items()):
             try:
-                if any(map(re.compile(pattern).fullmatch, self._names)):
+                if any(map(_compiled(pattern).fullmatch, self._names)):
                     return entry
             except re.error as error:
                 message = f"in the mapping '{mapping}', '{pattern}' is not a regular expression"

@@ -26,12 +26,19 @@ class Searcher:
         self._routines, self._machine = Routines(graph), Machine()
 
     def search(self, kernel: Function, launches: Sequence[LaunchSize]) -> Search:
-        for routine in self._routines.reached_from(kernel):
-            if names := routine.function.stand_ins:
-                return Search(kernel, f"it rests on stand-ins for {', '.join(names)}")
-            if routine.function in self._graph.incomplete:
-                return Search(kernel, f"{routine.function.name} was read only in part")
+        # The kernel is looked at first, which often spares lowering any body.
+        reason = self._obstacle(kernel)
+        for routine in () if reason else self._routines.reached_from(kernel):
+            reason = reason or self._obstacle(routine.function)
+        if reason:
+            return Search(kernel, reason)
         return KernelSearch(kernel, self._routines, self._machine, self._varies).run(launches)
+
+    def _obstacle(self, function: Function) -> str | None:
+        if function.stand_ins:
+            return f"it rests on stand-ins for {', '.join(function.stand_ins)}"
+        is_incomplete = function in self._graph.incomplete
+        return f"{function.name} was read only in part" if is_incomplete else None
 
     def _varies(self, fork: Fork) -> bool:
         function = fork.routine.function

@@ -42,7 +42,8 @@ _TURNS: Final = 2
 _TURNS_WITH_BARRIER: Final = 12
 """Of a loop with known bounds. It is enough for a tree over the largest work-group."""
 _DEEPEST_CALL: Final = 40
-_WITHOUT_STEP: Final = (Opcode.PHI, Opcode.VARIABLE, Opcode.UNDEFINED, Opcode.PARAM)
+_WITHOUT_STEP: Final = frozenset({Opcode.PHI, Opcode.VARIABLE, Opcode.UNDEFINED, Opcode.PARAM})
+_CALLS: Final = frozenset({Opcode.CALL, Opcode.BUILTIN})
 
 
 class Stop(NamedTuple):
@@ -55,10 +56,16 @@ class Stop(NamedTuple):
 Run = Generator[Stop, None, Value]
 
 
+_Line = tuple[Register, Register | None, Step | None]
+"""The register of a result, and the register that it copies or the step that computes it.
+
+What may wait has neither. Copies are half of all, and are spared a call.
+"""
+
+
 class _Code(NamedTuple):
     phis: list[Instruction]
-    steps: list[tuple[Register, Step | None]]
-    """Each with the register of its result. What may wait has no step."""
+    steps: "list[_Line]"
     last: Instruction
 
 
@@ -93,8 +100,10 @@ class Machine:
             item.steps += len(steps) + 1
             if item.steps > MOST_STEPS:
                 raise GaveUp(f"a work-item takes more than {MOST_STEPS} steps")
-            for register, step in steps:
-                if step:
+            for register, source, step in steps:
+                if source is not None:
+                    values[register] = values[source]
+                elif step:
                     values[register] = step(values, item)
                 else:
                     values[register] = yield from self._call(item, routine, register, values)
@@ -129,24 +138,29 @@ class Machine:
     def _compile(self, routine: Routine, block: BasicBlock) -> _Code:
         *inner, last = block.instructions
         phis = [each for each in inner if each.opcode is Opcode.PHI]
-        steps = [_step(routine, each) for each in inner if each.opcode not in _WITHOUT_STEP]
+        steps = [_line(routine, each) for each in inner if each.opcode not in _WITHOUT_STEP]
         code = self._code[block] = _Code(phis, steps, last)
         return code
 
 
-def _step(routine: Routine, instruction: Instruction) -> tuple[Register, Step | None]:
-    opcode, args = instruction.opcode, instruction.args
+def _line(routine: Routine, instruction: Instruction) -> _Line:
+    args = instruction.args
     if args and (variable := routine.variables.get(args[0])):
-        target, source = (instruction, variable) if opcode is Opcode.LOAD else (variable, args[1])
-        return target, lambda values, item: values[source]
+        is_store = len(args) > 1
+        return (variable, args[1], None) if is_store else (instruction, variable, None)
+    return instruction, None, _step(routine, instruction)
+
+
+def _step(routine: Routine, instruction: Instruction) -> Step | None:
+    opcode = instruction.opcode
+    if opcode not in _CALLS:
+        return compile_operation(instruction)
     if instruction in routine.barriers or callee_of(instruction):
-        return instruction, None
+        return None
     if opcode is Opcode.CALL:
         name = instruction.detail.name if instruction.detail else "a pointer"
-        return instruction, refusal(f"it calls {name}{where(instruction)}, whose body is not known")
-    if opcode is Opcode.BUILTIN:
-        return instruction, compile_builtin(instruction, routine.builtins.called_by(instruction))
-    return instruction, compile_operation(instruction)
+        return refusal(f"it calls {name}{where(instruction)}, whose body is not known")
+    return compile_builtin(instruction, routine.builtins.called_by(instruction))
 
 
 def _incoming(phi: Instruction, previous: BasicBlock, values: Registers) -> Value:

@@ -43,10 +43,11 @@ class ClangBodies:
 
     def ops(self) -> Sequence[Op]:
         if self._ops is None:
-            self._check_open()
+            self._translation.check_open()
             emitters = [self._emitter(function) for function in self._in_source_order()]
             for emitter in emitters:
-                emitter.set_ends()
+                for op in emitter.ops:
+                    emitter.locate(op)
             self._ops = [op for emitter in emitters for op in emitter.ops]
         return self._ops
 
@@ -55,10 +56,6 @@ class ClangBodies:
 
     def close(self) -> None:
         self._release()
-
-    def _check_open(self) -> None:
-        if not self._release.alive:
-            raise ValueError("the bodies are closed")
 
     def _in_source_order(self) -> list[Function]:
         """A header's helpers were found as they were called."""
@@ -72,7 +69,7 @@ class ClangBodies:
 
     def _emitter(self, function: Function) -> Emitter:
         if function not in self._lowered:
-            self._check_open()
+            self._translation.check_open()
             definition = self._symbols.definitions[function]
             emitter, tree = Emitter(function, self._translation), tree_of(definition)
             lowering = self._LANGUAGE(emitter, self._dialect(emitter), self._types, self._symbols)

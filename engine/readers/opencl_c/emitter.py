@@ -14,31 +14,45 @@ from kernvet.engine.readers.opencl_c.translation import Translation
 NO_ATTRS: Final[Attrs] = {}
 NOTHING: Final = Instruction(Opcode.UNDEFINED, (), UNKNOWN_TYPE, None)
 """The value of a `void` expression."""
+_NOT_YET: Final = Place()
+
+
+class _LazyOp(Op):
+    """Its place is asked of clang only when needed, since a search needs that of few ops."""
+
+    __slots__ = ("emitter", "node", "start")
+    emitter: "Emitter"
+    node: Cursor | Range
+    start: Place
+
+    @property
+    def place(self) -> Place:
+        if self.start is _NOT_YET:
+            self.emitter.locate(self)
+        return self.start
+
+    @place.setter
+    def place(self, place: Place) -> None:
+        self.start = place
 
 
 class Emitter(BodyBuilder):
     def __init__(self, function: Function, translation: Translation) -> None:
         super().__init__([param.type for param in function.params])
         self.function, self._translation = function, translation
-        self.ops: list[Op] = []
-        self._extents: list[Range] = []
+        self.ops: list[_LazyOp] = []
         self._places: dict[int, Place] = {}
 
-    def begin(self, name: str, cursor: Cursor, attrs: Attrs = NO_ATTRS) -> Op:
+    def begin(self, name: str, node: Cursor | Range, attrs: Attrs = NO_ATTRS) -> Op:
         """Until it is finished, this op owns the new instructions and is the new ops' parent."""
-        return self._begin(name, clang.extent(cursor), attrs)
+        function = self.function
+        op = self.op = _LazyOp(name, _NOT_YET, function.module, function, self.op, attrs)
+        op.emitter, op.node = self, node
+        self.ops.append(op)
+        return op
 
     def begin_at(self, name: str, place: Location) -> Op:
-        point = Range(place.manager, place.options, place.encoding, place.encoding)
-        return self._begin(name, point, NO_ATTRS)
-
-    def _begin(self, name: str, extent: Range, attrs: Attrs) -> Op:
-        function = self.function
-        place = self._place(extent, extent.begin)
-        op = self.op = Op(name, place, function.module, function, self.op, attrs)
-        self.ops.append(op)
-        self._extents.append(extent)
-        return op
+        return self.begin(name, Range(place.manager, place.options, place.encoding, place.encoding))
 
     def finish(self, op: Op, operands: Sequence[Instruction] = ()) -> None:
         op.operand_types = tuple([operand.type for operand in operands])
@@ -69,15 +83,16 @@ class Emitter(BodyBuilder):
         op.understood = False
         return self.result(op, operands, self.add(Opcode.UNKNOWN, operands, type_))
 
-    def set_ends(self) -> None:
-        """Only rows need them. A macro may put an op's end before its start, or in another file."""
-        for op, extent in zip(self.ops, self._extents, strict=True):
-            line, column, header, _ = self._places.get(extent.end) or self._place(
-                extent, extent.end
-            )
-            start = op.place.line or 0, op.place.column or 0
-            if line and column and header == op.place.header and (line, column) > start:
-                op.end = line, column
+    def locate(self, op: _LazyOp) -> None:
+        """A macro may put an op's end before its start, or in another file."""
+        self._translation.check_open()
+        extent = op.node if isinstance(op.node, Range) else clang.extent(op.node)
+        if op.start is _NOT_YET:
+            op.start = self._place(extent, extent.begin)
+        line, column, header, _ = self._place(extent, extent.end)
+        start = op.start.line or 0, op.start.column or 0
+        if line and column and header == op.start.header and (line, column) > start:
+            op.end = line, column
 
     def _place(self, extent: Range, encoding: int) -> Place:
         place = self._places.get(encoding)

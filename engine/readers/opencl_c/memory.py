@@ -1,7 +1,8 @@
 """Lvalues: where an object lies, and how it is read and written."""
 
 from collections.abc import Sequence
-from typing import Final, NamedTuple
+from dataclasses import dataclass
+from typing import Final
 
 from kernvet.engine.ir.body import BodyBuilder, Instruction, Opcode, Step, constant
 from kernvet.engine.ir.program import Variable
@@ -13,7 +14,8 @@ _LANE_NAMES: Final = {name: index % 4 for index, name in enumerate("xyzwrgba")}
 _BYTES: Final = Step(1)
 
 
-class Lvalue(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Lvalue:
     pointer: Instruction
     type: Type
     lanes: Sequence[int] = ()

@@ -8,6 +8,7 @@ knows that layout, and test_clang_layout.py checks each assumption made here.
 """
 
 from ctypes import c_size_t, c_uint32, sizeof, string_at
+from dataclasses import dataclass
 from typing import Final, NamedTuple
 
 from kernvet.engine.readers.opencl_c import libclang as clang
@@ -34,7 +35,8 @@ _TRANSPARENT: Final = frozenset(
 )
 
 
-class Syntax(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Syntax:
     kind: int
     cursor: Cursor
     children: "list[Syntax]"

@@ -131,6 +131,12 @@ class Translation:
 
     def close(self) -> None:
         clang.dispose_unit(self.handle)
+        self.handle = 0
+
+    def check_open(self) -> None:
+        """A cursor of a closed unit points to freed memory."""
+        if not self.handle:
+            raise ValueError("the translation is closed")
 
     def error_places(self) -> set[Place]:
         return {self.place(error.location) for error in self.errors}
