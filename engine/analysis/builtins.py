@@ -1,7 +1,7 @@
 """What each built-in does, as the mappings `builtin_...` say."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 from itertools import takewhile
 from typing import Any, Final
@@ -9,6 +9,7 @@ from typing import Any, Final
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.ir.attributes import as_text
 from kernvet.engine.ir.body import Instruction, Opcode
+from kernvet.engine.ir.types import Type
 
 KINDS: Final = (
     *("launch", "alloc", "free", "barrier", "fence", "atomic", "collective", "work_item_id"),
@@ -74,6 +75,11 @@ class Builtin:
             raise KernvetError("`builtin_fence_flags` takes the numbers argument, local and global")
         return entry
 
+    def writes_whole(self, type_: Type) -> bool:
+        """Whether it writes all of an object of this type, through an argument that it writes."""
+        pattern = self._word("builtin_writes_whole")
+        return bool(pattern and _matches(pattern, [type_.spelling], "builtin_writes_whole"))
+
     @cached_property
     def is_of_subgroup(self) -> bool:
         return bool(self._entry("builtin_is_of_subgroup"))
@@ -93,13 +99,17 @@ class Builtin:
     def _entry(self, mapping: str) -> Any:
         """The last key that matches wins, so that a rules file can override any."""
         for pattern, entry in reversed(self._mappings[mapping].items()):
-            try:
-                if any(map(_compiled(pattern).fullmatch, self._names)):
-                    return entry
-            except re.error as error:
-                message = f"in the mapping '{mapping}', '{pattern}' is not a regular expression"
-                raise KernvetError(f"{message}: {error}") from None
+            if _matches(pattern, self._names, mapping):
+                return entry
         return None
+
+
+def _matches(pattern: str, names: Iterable[str], mapping: str) -> bool:
+    try:
+        return any(map(_compiled(pattern).fullmatch, names))
+    except re.error as error:
+        message = f"in the mapping '{mapping}', '{pattern}' is not a regular expression"
+        raise KernvetError(f"{message}: {error}") from None
 
 
 class Builtins:

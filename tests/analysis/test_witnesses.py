@@ -64,6 +64,9 @@ LAUNCHED = {
     "if (n == 7) out[0] = g;": "data-race warning",
     "switch (l) { case 0: t[0] = 1; break; case 1: t[0] = 2; }": "data-race error",
     "atomic_add(out, g);": "",
+    "frexp((float)g, out + g);": "",
+    "frexp((float)g, out);": "data-race error",
+    "frexp((float)n, out);": "",
     "atomic_add(out, g); t[l] = out[0];": "data-race error",
     "while (atomic_xchg(out, 1)); out[1] += g; atomic_xchg(out, 0);": "",
     "local int2 v; if (l == 0) v.x = 1; if (l == 1) v.y = 2;": "",
@@ -130,7 +133,16 @@ def test_with_a_launch(suffix):
         expected["local int2 v; if (l == 0) v.x = 1; if (l == 1) v.y = 2;"] = "data-race error"
     if suffix == ".ll":
         expected["local int m[8][8]; m[0][l] = 0;"] = ""
+        expected["frexp((float)g, out);"] = ""  # A pointer has no type here.
     assert verdicts(expected, suffix) == expected
+
+
+def test_threads_that_share_a_random_state_race():
+    draw = "__global__ void {}(curandState *s, float *a) {{ a[threadIdx.x] = curand_uniform({}); }}"
+    kernels = draw.format("shared", "s"), draw.format("own", "s + threadIdx.x")
+    write("draw.cu", "\n".join(["#include <curand_kernel.h>", *kernels]))
+    findings = kernvet.audit("draw.cu", select=RULES).findings
+    assert [(f.rule, f.message.split(",")[0]) for f in findings] == [("data-race", "in shared")]
 
 
 @pytest.mark.parametrize("suffix", [".cl", ".ll", ".spv"])

@@ -179,10 +179,22 @@ def _vector_access(call: Instruction, builtin: Builtin) -> Step:
 
 
 def _other_access(call: Instruction, builtin: Builtin) -> Step:
-    """Which bytes it touches is not known, so it is part of no witness."""
+    """It is part of a witness only where it writes a whole object, whose bytes are then known."""
     result = opaque(call, call.detail, DATA if builtin.kind == "load" else UNSURE)
+    stored = opaque(call, (call.detail, "stored"))
+    read = _arguments_at(call, builtin.reads)
+    sizes = {
+        arg: arg.type.element.size
+        for arg in _arguments_at(call, builtin.writes)
+        if arg.type.element and builtin.writes_whole(arg.type.element)
+    }
 
     def step(values: Registers, item: WorkItem) -> Value:
+        for arg, size in sizes.items():
+            if isinstance(pointer := values[arg], Pointer):
+                if arg in read:
+                    item.touch(call, pointer, size, "read")
+                item.touch(call, pointer, size, "write", stored(values, item))
         for pointer in _pointers(call, values, builtin.writes):
             item.forget(pointer.memory)
         return result(values, item)
@@ -220,6 +232,10 @@ def _extent(call: Instruction, bits: int) -> Step:
     return step
 
 
+def _arguments_at(call: Instruction, positions: Sequence[int]) -> list[Instruction]:
+    return [call.args[n] for n in positions if -len(call.args) <= n < len(call.args)]
+
+
 def _pointers(call: Instruction, values: Registers, positions: Sequence[int]) -> list[Pointer]:
-    given = (values[call.args[n]] for n in positions if -len(call.args) <= n < len(call.args))
+    given = (values[arg] for arg in _arguments_at(call, positions))
     return [value for value in given if isinstance(value, Pointer)]

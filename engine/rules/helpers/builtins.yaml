@@ -79,6 +79,12 @@ mappings:
     'atomic_compare_exchange_.*': [0, 1]
     'atomic_(load.*|work_item_fence)|(Op|__spirv_)AtomicLoad': []
 
+  # The types of which it writes a whole object through those, as a regular expression.
+  builtin_writes_whole:
+    'fract|frexp|lgamma_r|modf|remquo|sincos|(__|std::)?(frexp|modf|remquo|sincos(pi)?)f?': '.*'
+    # The threads of a block share one state of a Mersenne Twister.
+    'curand(?!_init).*': '(struct )?curandState(?!Mtgp).*'
+
   # What it tells of the work-item or the launch, along the dimension that its argument names.
   builtin_query:
     'get_local_id|(__spirv_BuiltIn)?LocalInvocationId|gpu\.thread_id': local_id
