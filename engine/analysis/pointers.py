@@ -44,7 +44,7 @@ class Pointers:
             self._changed = False
             for instruction in ssa:
                 self._visit(instruction)
-            self._lend(dict.fromkeys(self.escaped))
+            self._expose(dict.fromkeys(self.escaped))
 
     def targets(self, value: Instruction) -> Targets:
         if value.opcode is Opcode.VARIABLE:
@@ -111,7 +111,7 @@ class Pointers:
     def _call(self, call: Instruction, callee: Function) -> None:
         for arg in call.args:
             if memory.is_handle(arg.type):
-                self._lend(self.targets(arg))
+                self._expose(self.targets(arg))
             else:
                 self._escape(self.targets(arg))
         for root, offset in self._returned_by(callee).items():
@@ -134,7 +134,7 @@ class Pointers:
             else:
                 self._escape(stored)
 
-    def _lend(self, targets: Targets) -> None:
+    def _expose(self, targets: Targets) -> None:
         """Other code may take the pointers that these variables hold, and put in others."""
         for root in filter(memory.is_automatic, targets):
             self._merge(self._held[root].setdefault(ANYWHERE, {}), _ANY)

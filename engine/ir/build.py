@@ -34,7 +34,7 @@ class LaunchSize:
 
 @dataclass(frozen=True, slots=True)
 class Build:
-    """Only OpenCL C has any but `refusal` and `launches`. Paths are absolute."""
+    """Formats without a preprocessor use only `refusal` and `launches`. Paths are absolute."""
 
     std: str | None = None
     include: tuple[str, ...] = ()

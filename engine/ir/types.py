@@ -73,6 +73,11 @@ class Type:
         return (*(self.shape or ()), *placement).count(None)
 
     @property
+    def lane(self) -> "Type":
+        """A vector's element, or else the type itself."""
+        return self.element if self.kind == "vector" and self.element else self
+
+    @property
     def innermost(self) -> "Type":
         """With its arrays stripped."""
         type_ = self

@@ -28,7 +28,7 @@ def language_version(numbers: Sequence[object]) -> int | None:
 
 def hinted_name(type_: Type, signed: bool) -> str | None:
     """The name for `vec_type_hint`, such as `uint4`; `None` if OpenCL C has no such type."""
-    lane = type_.element if type_.kind == "vector" and type_.element else type_
+    lane = type_.lane
     name = _NAMES.get((lane.kind, lane.bits or 0))
     prefix = "u" if lane.kind == "int" and not signed else ""
     return name and f"{prefix}{name}{'' if lane is type_ else type_.count}"

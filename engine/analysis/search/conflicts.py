@@ -41,7 +41,7 @@ def _overlapping(accesses: Sequence[Access]) -> Iterator[tuple[Access, Access]]:
 def _is_unordered(memory: Memory, first: Access, second: Access) -> bool:
     if first.item.position.group != second.item.position.group:
         return memory.space == "global"
-    if first.moment.gaps != second.moment.gaps:
+    if first.epoch.gaps != second.epoch.gaps:
         return False
     if first.copy and second.copy:
         return first.copy is not second.copy and not (
@@ -50,20 +50,20 @@ def _is_unordered(memory: Memory, first: Access, second: Access) -> bool:
     if first.copy or second.copy:
         # It may start at the last barrier before it, and no later barrier waits for it.
         copy, plain = (first, second) if first.copy else (second, first)
-        is_later = plain.moment.barriers >= copy.moment.barriers
+        is_later = plain.epoch.barriers >= copy.epoch.barriers
         return not _ends_before(copy, plain) and (is_later or not _is_fenced(memory, plain, copy))
     return first.item is not second.item and not _is_fenced(memory, first, second)
 
 
 def _ends_before(copy: Access, other: Access) -> bool:
     last_wait = copy.copy.last_wait if copy.copy else None
-    return last_wait is not None and last_wait < other.moment.waits
+    return last_wait is not None and last_wait < other.epoch.waits
 
 
 def _is_fenced(memory: Memory, first: Access, second: Access) -> bool:
     """Whether the work-item that comes first fences that memory at a barrier between the two."""
-    early, late = sorted((first, second), key=attrgetter("moment.barriers"))
-    between = (1 << late.moment.barriers) - (1 << early.moment.barriers)
+    early, late = sorted((first, second), key=attrgetter("epoch.barriers"))
+    between = (1 << late.epoch.barriers) - (1 << early.epoch.barriers)
     return bool(between & early.item.fences[memory.space])
 
 

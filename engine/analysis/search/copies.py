@@ -48,7 +48,7 @@ class Copies:
         for event, copy in self._pending:
             is_other = isinstance(event, int) and events is not None and event not in events
             if not is_other and copy.last_wait is None:
-                copy.last_wait = item.moment.waits
+                copy.last_wait = item.epoch.waits
 
 
 def awaited(item: WorkItem, stop: Stop) -> tuple[Value, ...] | None:

@@ -5,10 +5,10 @@ from typing import Any
 
 from kernvet.engine.analysis import graphs
 from kernvet.engine.analysis.dependence import DIMENSIONS
-from kernvet.engine.analysis.search.groups import Parting
+from kernvet.engine.analysis.search.groups import Split
 from kernvet.engine.analysis.search.launches import Position
 from kernvet.engine.analysis.search.routines import Fork, Routine
-from kernvet.engine.analysis.search.state import Access, Excess, Trial, WorkItem
+from kernvet.engine.analysis.search.state import Access, BadAccess, Trial, WorkItem
 from kernvet.engine.analysis.search.values import DATA, Memory, Term
 from kernvet.engine.analysis.search.witnesses import Conflict, Divergence, Event, Overrun
 from kernvet.engine.ir.attributes import as_text
@@ -22,12 +22,12 @@ class Evidence:
     def __init__(self, kernel: Function, routines: Sequence[Routine], trial: Trial) -> None:
         self._kernel, self._routines, self._trial, self._grid = kernel, routines, trial, trial.grid
 
-    def divergence(self, parting: Parting) -> Divergence:
-        barrier, waiting, other, turn, has_exited, origins = parting
+    def divergence(self, split: Split) -> Divergence:
+        barrier, waiting, other, decision, has_exited, origins = split
         axes = _differing(waiting.position.local, other.position.local)
-        ids = self._ids_behind(turn.fork, axes) if turn else []
-        if turn:
-            branch = turn.fork.branch
+        ids = self._ids_behind(decision.fork, axes) if decision else []
+        if decision:
+            branch = decision.fork.branch
             cause = self._event(branch.args[0] if branch.args[0].op else branch, "branch", other)
         else:
             cause = self._event(barrier, "call", other)
@@ -36,8 +36,8 @@ class Evidence:
             other=cause,
             ids=tuple(dict.fromkeys(name for name, _ in ids)),
             has_exited=has_exited,
-            is_early_return=bool(turn and has_exited and self._returns(turn.fork)),
-            is_loop=bool(turn and turn.fork.is_loop),
+            is_early_return=bool(decision and has_exited and self._returns(decision.fork)),
+            is_loop=bool(decision and decision.fork.is_loop),
             is_rounded_up=any(self._grid.known.is_rounded_up[axis] for axis in axes)
             and any(query == "global_id" for _, query in ids),
             **self._common([waiting, other], origins),
@@ -55,17 +55,17 @@ class Evidence:
             space=memory.space,
             subgroup_width=1 << apart.bit_length() if is_within else None,
             has_subgroup_barrier=is_within
-            and write.moment.subgroup_barriers != other.moment.subgroup_barriers,
-            has_barrier=is_within and write.moment.barriers != other.moment.barriers,
+            and write.epoch.subgroup_barriers != other.epoch.subgroup_barriers,
+            has_barrier=is_within and write.epoch.barriers != other.epoch.barriers,
             is_volatile=_is_volatile(write) and _is_volatile(other),
             **self._common([write.item, other.item], origins),
         )
 
-    def overrun(self, excess: Excess) -> Overrun:
-        access, (memory, _, offset, outer), is_outside, _ = excess
+    def overrun(self, bad: BadAccess) -> Overrun:
+        access, (memory, _, offset, bad_index), is_outside, _ = bad
         size, step = memory.size or 0, memory.element.size if memory.element else 0
-        if outer:
-            (index, length), unit = outer, "element"
+        if bad_index:
+            (index, length), unit = bad_index, "element"
         else:
             byte = offset if offset < 0 else max(offset, size)
             step, unit = (step, "element") if step > 0 and not size % step else (1, "byte")

@@ -10,7 +10,6 @@ from kernvet.engine.analysis.search.ids import QUERIES
 from kernvet.engine.analysis.search.operations import (
     Registers,
     Step,
-    lane_of,
     opaque,
     refusal,
     where,
@@ -116,16 +115,16 @@ def _collective(call: Instruction, builtin: Builtin) -> Step:
     """It is taken to order the work-items that take part, as it does on any device."""
 
     def step(values: Registers, item: WorkItem) -> Value:
-        moment = item.moment
+        epoch = item.epoch
         if builtin.is_of_subgroup:
-            item.moment = moment._replace(subgroup_barriers=moment.subgroup_barriers + 1)
+            item.epoch = epoch._replace(subgroup_barriers=epoch.subgroup_barriers + 1)
         else:
-            item.moment = moment._replace(gaps=moment.gaps + 1)
+            item.epoch = epoch._replace(gaps=epoch.gaps + 1)
         item.own_writes.clear()
         for pointer in _pointers(call, values, builtin.writes):
             item.forget(pointer.memory)
         if builtin.is_uniform:
-            return item.terms.leaf((call, item.position.group, item.moment), INEXACT)
+            return item.terms.leaf((call, item.position.group, item.epoch), INEXACT)
         return ANYTHING
 
     return step
@@ -154,7 +153,7 @@ def _vector_access(call: Instruction, builtin: Builtin) -> Step:
     index, address = call.args[1:3] if stored else call.args[:2]
     type_ = (stored or call).type
     lanes, is_half = type_.count or 1, builtin.vector_access != "plain"
-    lane = 2 if is_half else lane_of(type_).size
+    lane = 2 if is_half else type_.lane.size
     stride = lane * (4 if lanes == 3 and builtin.vector_access == "aligned_half" else lanes)
 
     def step(values: Registers, item: WorkItem) -> Value:

@@ -14,7 +14,7 @@ from kernvet.engine.analysis.search.groups import run_group
 from kernvet.engine.analysis.search.launches import ORIGIN, Grid, Position, launches_of
 from kernvet.engine.analysis.search.machine import Machine
 from kernvet.engine.analysis.search.routines import Fork, Routines
-from kernvet.engine.analysis.search.state import Excess, GaveUp, Trial, WorkItem
+from kernvet.engine.analysis.search.state import BadAccess, GaveUp, Trial, WorkItem
 from kernvet.engine.analysis.search.values import DATA, INEXACT, Memory, Parts, Pointer, Term, Value
 from kernvet.engine.analysis.search.witnesses import Search, Witness
 from kernvet.engine.ir.build import LaunchSize
@@ -22,7 +22,7 @@ from kernvet.engine.ir.program import Function, Param
 from kernvet.engine.ir.types import Type
 
 _SMALL_SCALARS: Final = (1, 5, 33)
-_MOST_RETRIALS: Final = 6
+_MOST_RERUNS: Final = 6
 _MOST_POINTERS: Final = 64
 _MOST_MODES: Final = 3
 _CHEAP_STEPS: Final = 300
@@ -54,14 +54,14 @@ class KernelSearch:
             self._note_accesses(trial, items)
             for other in islice(_other_modes(trial, items), _MOST_MODES):
                 self._note_accesses(other, self._try(other, is_whole=True))
-            for retrial in islice(self._retrials(trial, items), _MOST_RETRIALS):
-                self._try(retrial, is_whole=False)
+            for rerun in islice(self._reruns(trial, items), _MOST_RERUNS):
+                self._try(rerun, is_whole=False)
         self._search.witnesses = list(self._found.values())
         return self._search
 
     @cached_property
-    def _landmarks(self) -> list[int]:
-        return list(dict.fromkeys(n for routine in self._routines for n in routine.landmarks()))
+    def _special_ids(self) -> list[int]:
+        return list(dict.fromkeys(n for routine in self._routines for n in routine.special_ids()))
 
     def _try(self, trial: Trial, is_whole: bool) -> list[WorkItem]:
         """One that is not whole looks only for divergence, and only in the first work-group."""
@@ -70,18 +70,18 @@ class KernelSearch:
         evidence = Evidence(self._kernel, self._routines, trial)
         is_known = None not in trial.grid.known.block
         for group, ids in trial.grid.work_groups(
-            self._has_barrier, self._landmarks if is_known else ()
+            self._has_barrier, self._special_ids if is_known else ()
         ):
             items = [WorkItem(trial, Position(group, local)) for local in ids]
             everyone += items
             runs = {item: self._machine.run(item, kernel, args) for item in items}
             try:
-                for parting in run_group(runs, kernel.builtins):
-                    witness = evidence.divergence(parting)
-                    self._has_diverged |= not witness.is_sideways
-                    # One that is so doubtful is not repeated for each later barrier.
-                    turn = parting.turn if witness.is_sideways else None
-                    self._note(turn.fork if turn else parting.barrier, witness)
+                for split in run_group(runs, kernel.builtins):
+                    witness = evidence.divergence(split)
+                    self._has_diverged |= not witness.assumes_y_or_z
+                    # One that is only a note is not repeated for each later barrier.
+                    decision = split.decision if witness.assumes_y_or_z else None
+                    self._note(decision.fork if decision else split.barrier, witness)
             except GaveUp as reason:
                 if is_whole:
                     self._search.reason = self._search.reason or str(reason)
@@ -89,7 +89,7 @@ class KernelSearch:
                 break
         return everyone
 
-    def _retrials(self, trial: Trial, items: Sequence[WorkItem]) -> Iterator[Trial]:
+    def _reruns(self, trial: Trial, items: Sequence[WorkItem]) -> Iterator[Trial]:
         """Each lets some work-item decide a condition otherwise than the first."""
         first, *others = (item for item in items if item.position.group == ORIGIN)
         forks = dict.fromkeys(fork for item in (first, *others) for fork in item.forks)
@@ -98,7 +98,7 @@ class KernelSearch:
             for item in others
             for condition, fork in item.conditions.items()
             if not condition.origins & INEXACT and condition not in first.conditions
-            if item.is_plain or condition.sample is not None
+            if item.surely_exists or condition.sample is not None
         }
         if not own or not any(map(self._varies, forks)):
             return
@@ -120,13 +120,13 @@ class KernelSearch:
         seen: Counter[Hashable] = Counter()
         for where, base, write, other in conflicts_in(trial):
             # One missing barrier lets many pairs race, so they count as one fault.
-            fault = where.name, write.moment.last_barrier
+            fault = where.name, write.epoch.last_barrier
             seen[pair := (fault, write.item, other.item)] += 1
             if seen[pair] <= _MOST_VARIANTS:
                 self._note(fault, evidence.conflict(where, base, write, other))
-        for excess in trial.excesses:
-            if not _may_be_ruled_out(excess, items):
-                self._note((excess.access.instruction.op,), evidence.overrun(excess))
+        for bad in trial.bad_accesses:
+            if not _may_be_ruled_out(bad, items):
+                self._note((bad.access.instruction.op,), evidence.overrun(bad))
 
     def _note(self, fault: Hashable, witness: Witness) -> None:
         if fault not in self._found or witness.rank() < self._found[fault].rank():
@@ -171,18 +171,18 @@ def _part(trial: Trial, name: str, type_: Type) -> Value:
     return Parts(parts) or trial.terms.leaf(name, DATA)
 
 
-def _may_be_ruled_out(excess: Excess, items: Sequence[WorkItem]) -> bool:
+def _may_be_ruled_out(bad: BadAccess, items: Sequence[WorkItem]) -> bool:
     """Whether a scalar may be what keeps the index in range, as in `if (local_id < n)`.
 
     It cannot be if the whole group shares the condition, or if another group has a different one.
     """
-    position = excess.access.item.position
+    position = bad.access.item.position
     first = next(item for item in items if item.position.group == position.group)
     twins = [i for i in items if i.position.local == position.local and i.position != position]
 
     def is_tight(bound: Term) -> bool:
         is_shared = first.position != position and bound in first.conditions
-        is_loop = excess.access.item.conditions[bound].is_loop
+        is_loop = bad.access.item.conditions[bound].is_loop
         return is_loop or (not is_shared and all(bound in twin.conditions for twin in twins))
 
-    return any(map(is_tight, excess.bounds))
+    return any(map(is_tight, bad.bounds))

@@ -1,6 +1,6 @@
 """Runs one work-item, from barrier to barrier.
 
-A branch on scalars follows their samples. A branch on data takes its richest side, and all that
+A branch on scalars follows their samples. A branch on data takes its largest arm, and all that
 happens before its paths join is marked with the condition. A long loop is left early, and what it
 assigns is inexact from then on.
 """
@@ -21,7 +21,7 @@ from kernvet.engine.analysis.search.operations import (
     where,
 )
 from kernvet.engine.analysis.search.routines import END, Fork, Register, Routine
-from kernvet.engine.analysis.search.state import GaveUp, Turn, WorkItem
+from kernvet.engine.analysis.search.state import Decision, GaveUp, WorkItem
 from kernvet.engine.analysis.search.values import (
     ANYTHING,
     ATOMIC,
@@ -36,10 +36,10 @@ from kernvet.engine.ir.body import BasicBlock, Instruction, Opcode
 
 MOST_STEPS: Final = 30_000
 """Of one work-item."""
-_PATIENT_STEPS: Final = 500
+_LOOP_STEPS: Final = 500
 """After so many, a loop runs only once. One that shares memory has as many of its own."""
-_TURNS: Final = 2
-_TURNS_WITH_BARRIER: Final = 12
+_ITERATIONS: Final = 2
+_ITERATIONS_WITH_BARRIER: Final = 12
 """Of a loop with known bounds. It is enough for a tree over the largest work-group."""
 _DEEPEST_CALL: Final = 40
 _WITHOUT_STEP: Final = frozenset({Opcode.PHI, Opcode.VARIABLE, Opcode.UNDEFINED, Opcode.PARAM})
@@ -176,18 +176,22 @@ def _branch(
     waiting = pending.get(fork.join) or pending.setdefault(
         fork.join, _Pending(item.guards, item.bounds)
     )
-    turns, start = waiting.visits.get(fork) or (0, item.steps)
-    waiting.visits[fork] = turns + 1, start
+    iterations, start = waiting.visits.get(fork) or (0, item.steps)
+    waiting.visits[fork] = iterations + 1, start
     successor: int | None = _successor(item, fork, condition)
     target = fork.block.successors[successor or 0]
     if isinstance(condition, Term):
         _note_condition(item, fork, condition, waiting)
-    if turns and target is not fork.join and _has_run_enough(item, fork, condition, turns, start):
+    if (
+        iterations
+        and target is not fork.join
+        and _has_run_enough(item, fork, condition, iterations, start)
+    ):
         successor, target = None, fork.join
         _leave_loop(item, fork, condition, waiting)
     if fork.decides_barrier:
         item.forks[fork] = None
-        item.turns.append(Turn(fork, successor, condition, item.guards))
+        item.decisions.append(Decision(fork, successor, condition, item.guards))
     return target
 
 
@@ -196,7 +200,7 @@ def _successor(item: WorkItem, fork: Fork, condition: int | Term) -> int:
     number = sample_of(condition)
     if branch.opcode is Opcode.SWITCH:
         if number is None:
-            return fork.richest
+            return fork.largest_arm
         bits = integers.width(branch.args[0].type) or 64
         cases = [integers.wrapped(case, bits) for case in branch.detail]
         return cases.index(number) if number in cases else len(cases)
@@ -204,8 +208,8 @@ def _successor(item: WorkItem, fork: Fork, condition: int | Term) -> int:
         return 0 if number else 1
     assert isinstance(condition, Term)
     if condition.origins & INEXACT:
-        return fork.richest
-    return trial.decisions.setdefault(condition, fork.richest ^ (condition is trial.flipped))
+        return fork.largest_arm
+    return trial.successors.setdefault(condition, fork.largest_arm ^ (condition is trial.flipped))
 
 
 def _note_condition(item: WorkItem, fork: Fork, condition: Term, waiting: _Pending) -> None:
@@ -223,24 +227,24 @@ def _note_condition(item: WorkItem, fork: Fork, condition: Term, waiting: _Pendi
 
 
 def _has_run_enough(
-    item: WorkItem, fork: Fork, condition: int | Term, turns: int, start: int
+    item: WorkItem, fork: Fork, condition: int | Term, iterations: int, start: int
 ) -> bool:
-    if isinstance(condition, Term) and turns >= _TURNS:
+    if isinstance(condition, Term) and iterations >= _ITERATIONS:
         return True
     if not fork.decides_barrier:
-        return item.steps - (start if fork.stores_locally else 0) > _PATIENT_STEPS
+        return item.steps - (start if fork.stores_locally else 0) > _LOOP_STEPS
     # The first work-item decides for all, so that they leave together.
-    most_turns = item.trial.most_turns
-    if item.steps - start > _PATIENT_STEPS and item.position == (ORIGIN, ORIGIN):
-        most_turns.setdefault(fork, max(turns, _TURNS))
-    return turns >= most_turns.get(fork, _TURNS_WITH_BARRIER)
+    most_iterations = item.trial.most_iterations
+    if item.steps - start > _LOOP_STEPS and item.position == (ORIGIN, ORIGIN):
+        most_iterations.setdefault(fork, max(iterations, _ITERATIONS))
+    return iterations >= most_iterations.get(fork, _ITERATIONS_WITH_BARRIER)
 
 
 def _leave_loop(item: WorkItem, fork: Fork, condition: int | Term, waiting: _Pending) -> None:
     waiting.undecided[fork] = condition
     item.own_writes.clear()
     if fork.decides_barrier:
-        item.moment = item.moment._replace(gaps=item.moment.gaps + 1)
+        item.epoch = item.epoch._replace(gaps=item.epoch.gaps + 1)
 
 
 def _join(item: WorkItem, waiting: _Pending, values: Registers) -> None:

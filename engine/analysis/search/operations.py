@@ -40,10 +40,6 @@ def compile_operation(instruction: Instruction) -> Step:
     return _COMPILERS.get(instruction.opcode, _binary)(instruction)
 
 
-def lane_of(type_: Type) -> Type:
-    return type_.element if type_.kind == "vector" and type_.element else type_
-
-
 def opaque(instruction: Instruction, name: Hashable, origins: int = 0) -> Step:
     args = instruction.args
     return lambda values, item: item.terms.apply(
@@ -73,7 +69,7 @@ def _pure(instruction: Instruction) -> Step:
     op = instruction.op
     if instruction.type.kind == "event" and instruction.args:  # It is made from 0.
         return lambda values, item: values[instruction.args[0]]
-    if op and op.understood and instruction.args and lane_of(instruction.type).kind == "float":
+    if op and op.understood and instruction.args and instruction.type.lane.kind == "float":
         return opaque(instruction, (op.name, op.attrs.get("operator"), instruction.type.spelling))
     has_pointer = any(arg.type.kind in ("pointer", "memref") for arg in instruction.args)
     is_exact = not has_pointer and (not op or op.understood)
@@ -101,7 +97,7 @@ def _lanewise(instruction: Instruction, compute: _Lanewise) -> Step:
 
 
 def _binary(instruction: Instruction) -> Step:
-    opcode, bits = instruction.opcode, integers.width(lane_of(instruction.type))
+    opcode, bits = instruction.opcode, integers.width(instruction.type.lane)
     if not bits:
         return opaque(instruction, instruction, INEXACT)
     first, second = instruction.args
@@ -120,12 +116,12 @@ def _binary(instruction: Instruction) -> Step:
 
 
 def _compare(instruction: Instruction) -> Step:
-    predicate, bits = instruction.detail, integers.width(lane_of(instruction.args[0].type)) or 64
+    predicate, bits = instruction.detail, integers.width(instruction.args[0].type.lane) or 64
     return _lanewise(instruction, lambda item, a, b: item.terms.compare(predicate, a, b, bits))
 
 
 def _resize(instruction: Instruction) -> Step:
-    given, bits = (integers.width(lane_of(i.type)) for i in (instruction.args[0], instruction))
+    given, bits = (integers.width(i.type.lane) for i in (instruction.args[0], instruction))
     if not given or not bits:
         return opaque(instruction, instruction, INEXACT)
     is_signed = instruction.opcode is Opcode.SEXT
@@ -135,9 +131,7 @@ def _resize(instruction: Instruction) -> Step:
 def _cast(instruction: Instruction) -> Step:
     [source] = instruction.args
     old, new = source.type, instruction.type
-    is_same = old.count == new.count and (lane_of(old).kind == "float") == (
-        lane_of(new).kind == "float"
-    )
+    is_same = old.count == new.count and (old.lane.kind == "float") == (new.lane.kind == "float")
     if not is_same and new.kind not in ("pointer", "memref"):
         return opaque(instruction, ("bits", new.spelling))
     if (given := integers.width(old)) and (bits := integers.width(new)) and bits < given:
@@ -207,10 +201,10 @@ def _offset(instruction: Instruction) -> Step:
         if isinstance(index, Term):
             return item.terms.moved(pointer, index, stride)
         index = integers.signed(index, bits)
-        memory, base, offset, excess = pointer
+        memory, base, offset, bad_index = pointer
         if limit and not 0 <= index < limit:
-            excess = index, limit
-        return Pointer(memory, base, offset + index * stride, excess if is_inward else None)
+            bad_index = index, limit
+        return Pointer(memory, base, offset + index * stride, bad_index if is_inward else None)
 
     return step
 
@@ -239,7 +233,7 @@ def _laid_out(type_: Type) -> Type:
 def _bytes(type_: Type) -> int:
     """A vector of three is padded, but the padding may be the next element of a packed array."""
     is_three = type_.kind == "vector" and type_.count == 3
-    return 3 * lane_of(type_).size if is_three else type_.size
+    return 3 * type_.lane.size if is_three else type_.size
 
 
 def _copy(instruction: Instruction) -> Step:

@@ -79,7 +79,7 @@ class Routine:
                 axis = Constants().bits(call.args[0]) if call.args else 0
                 yield call, self.builtins.called_by(call).query or "", axis or 0
 
-    def landmarks(self) -> Iterator[int]:
+    def special_ids(self) -> Iterator[int]:
         """The constants that may single out a work-item: those in comparisons and indices."""
         constants = Constants()
         for user in self:
@@ -182,14 +182,14 @@ class Fork:
         return any(each in instructions for each in self._region)
 
     @cached_property
-    def richest(self) -> int:
-        """The successor along which most can be learnt."""
+    def largest_arm(self) -> int:
+        """The successor that leads to a barrier, or else to the most code."""
 
-        def worth(n: int) -> tuple[bool, int]:
+        def weight(n: int) -> tuple[bool, int]:
             region = self._instructions(self.block.successors[n])
             return any(map(self._is_barrier, region)), len(region)
 
-        return max(range(len(self.block.successors)), key=worth)
+        return max(range(len(self.block.successors)), key=weight)
 
     @cached_property
     def assigned(self) -> list[Register]:

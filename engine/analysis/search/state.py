@@ -34,7 +34,7 @@ class GaveUp(Exception):
     """Its argument is the reason."""
 
 
-class Moment(NamedTuple):
+class Epoch(NamedTuple):
     """How often a work-item has passed each thing that can order accesses."""
 
     barriers: int = 0
@@ -58,13 +58,13 @@ class Access(NamedTuple):
     value: Value | None
     item: "WorkItem"
     instruction: Instruction
-    moment: Moment
+    epoch: Epoch
     guards: tuple[Term, ...]
     tried: int
     copy: Copy | None = None
 
 
-class Excess(NamedTuple):
+class BadAccess(NamedTuple):
     access: Access
     pointer: Pointer
     is_outside: bool
@@ -72,7 +72,7 @@ class Excess(NamedTuple):
     bounds: tuple[Term, ...]
 
 
-class Turn(NamedTuple):
+class Decision(NamedTuple):
     """A branch that decides whether a barrier is reached."""
 
     fork: Fork
@@ -93,13 +93,14 @@ class Trial:
     terms: Terms = field(default_factory=Terms)
     scalars: dict[str, Term] = field(default_factory=dict)
     memories: dict[Param | str, Memory] = field(default_factory=dict)
-    most_turns: dict[Fork, int] = field(default_factory=dict)
+    most_iterations: dict[Fork, int] = field(default_factory=dict)
     """Of the loops with a barrier that proved costly."""
-    decisions: dict[Term, int] = field(default_factory=dict)
+    successors: dict[Term, int] = field(default_factory=dict)
+    """The way that each condition on data goes, for all work-items."""
     accesses: dict[tuple[Memory, Term | None], list[Access]] = field(
         default_factory=lambda: defaultdict(list)
     )
-    excesses: list[Excess] = field(default_factory=list)
+    bad_accesses: list[BadAccess] = field(default_factory=list)
     written: dict[Memory, int] = field(default_factory=dict)
     """The origins of all that was stored in each shared memory."""
 
@@ -116,9 +117,9 @@ class Trial:
 class WorkItem:
     def __init__(self, trial: Trial, position: Position) -> None:
         self.trial, self.terms, self.position = trial, trial.terms, position
-        self.is_plain = trial.grid.is_plain(position.local)
+        self.surely_exists = trial.grid.surely_exists(position.local)
         self.steps = 0
-        self.moment = Moment()
+        self.epoch = Epoch()
         self.guards: tuple[Term, ...] = ()
         """The conditions on data under which it now runs."""
         self.bounds: tuple[Term, ...] = ()
@@ -128,7 +129,7 @@ class WorkItem:
         self.conditions: dict[Term, Fork] = {}
         self.forks: dict[Fork, None] = {}
         """The branches that it has met and that decide whether a barrier is reached."""
-        self.turns: list[Turn] = []
+        self.decisions: list[Decision] = []
         """Since the last barrier."""
         self.calls: list[Instruction] = []
         self.fenced: set[str] = set()
@@ -193,7 +194,7 @@ class WorkItem:
         memory, base, offset, _ = pointer
         origins = memory.origins | self.trial.written.get(memory, 0) | (base.origins if base else 0)
         group = self.position.group if memory.space == "local" else None
-        time = self.moment.barriers if memory in self.trial.written else 0
+        time = self.epoch.barriers if memory in self.trial.written else 0
         return self.terms.leaf((memory, base, offset, size, group, time, origins), origins)
 
     def note_written(self, memory: Memory, origins: int) -> None:
@@ -221,18 +222,22 @@ class WorkItem:
         copy: Copy | None = None,
     ) -> None:
         """Logs an access, if it surely happens and its address is exact."""
-        memory, base, offset, excess = pointer
+        memory, base, offset, bad_index = pointer
         is_outside = not base and memory.size is not None and not 0 <= offset <= memory.size - size
-        if memory.space == "private" and not (is_outside or excess):
+        if memory.space == "private" and not (is_outside or bad_index):
             return
-        if size <= 0 or not self.is_plain or (self.guards and origins_of(self.guards) & INEXACT):
+        if (
+            size <= 0
+            or not self.surely_exists
+            or (self.guards and origins_of(self.guards) & INEXACT)
+        ):
             return
         access = Access(
-            offset, size, action, value, self, by, self.moment, self.guards, self.tried, copy
+            offset, size, action, value, self, by, self.epoch, self.guards, self.tried, copy
         )
-        if is_outside or excess:
+        if is_outside or bad_index:
             if not self.has_assumed_size and not self.guards:
-                self.trial.excesses.append(Excess(access, pointer, is_outside, self.bounds))
+                self.trial.bad_accesses.append(BadAccess(access, pointer, is_outside, self.bounds))
         elif not self.may_hold_lock and not (base and base.origins & INEXACT):
             self.trial.accesses[memory, base].append(access)
 

@@ -48,7 +48,7 @@ class Pointer(NamedTuple):
     memory: Memory
     base: Term | None
     offset: int
-    excess: tuple[int, int] | None = None
+    bad_index: tuple[int, int] | None = None
     """An index on the way here that was outside its array, and the length of that."""
 
 

@@ -41,15 +41,20 @@ class Witness:
         return self.event.place
 
     @property
-    def is_sideways(self) -> bool:
+    def assumes_y_or_z(self) -> bool:
         return not {"y", "z"}.isdisjoint(self.assumed_dimensions)
 
     def events(self) -> list[Event]:
         return [self.event]
 
     def rank(self) -> tuple[int, ...]:
-        """Of several witnesses of one fault, the least doubtful is kept."""
-        return self.is_sideways, self.depends_on_data, len(self.assumed_dimensions), len(self.tried)
+        """Of several witnesses of one fault, the one that assumes least is kept."""
+        return (
+            self.assumes_y_or_z,
+            self.depends_on_data,
+            len(self.assumed_dimensions),
+            len(self.tried),
+        )
 
 
 @dataclass(slots=True, eq=False, kw_only=True)

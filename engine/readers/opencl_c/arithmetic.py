@@ -35,10 +35,6 @@ _PREDICATES: Final = {
 _SHIFTS: Final = ("<<", ">>")
 
 
-def lane(type_: Type) -> Type:
-    return type_.element if type_.kind == "vector" and type_.element else type_
-
-
 def wrapped(value: int, type_: Type) -> int:
     """The value of an integer type that has the same low bits."""
     modulus = 1 << (type_.bits or 64)
@@ -73,15 +69,15 @@ class Arithmetic:
         return self.add(Opcode.COMPOSE, [value] * (type_.count or 0), type_) if is_vector else value
 
     def number(self, value: int, type_: Type) -> Instruction:
-        return self.splat(literal(value, lane(type_)), type_)
+        return self.splat(literal(value, type_.lane), type_)
 
     def convert(self, value: Instruction, to: Type) -> Instruction:
         """Keep the value as far as the type allows. Vectors convert lane by lane."""
         if value.type is to:
             return value
         if to.kind == "vector" and value.type.kind != "vector":
-            return self.splat(self.convert(value, lane(to)), to)
-        source, target = lane(value.type), lane(to)
+            return self.splat(self.convert(value, to.lane), to)
+        source, target = value.type.lane, to.lane
         if source is UNKNOWN_TYPE or target is UNKNOWN_TYPE:
             return self.add(Opcode.UNKNOWN, (value,), to)
         if target.kind == "bool":
@@ -96,8 +92,8 @@ class Arithmetic:
         return self.add(Opcode.CAST if keeps_bits else Opcode.PURE, (value,), to)
 
     def _resize(self, value: Instruction, to: Type) -> Instruction:
-        source = lane(value.type)
-        growth = (lane(to).bits or 0) - (source.bits or 0)
+        source = value.type.lane
+        growth = (to.lane.bits or 0) - (source.bits or 0)
         if growth > 0:
             return self.add(Opcode.SEXT if source.signed else Opcode.ZEXT, (value,), to)
         return self.add(Opcode.TRUNC if growth else Opcode.CAST, (value,), to)
@@ -113,7 +109,7 @@ class Arithmetic:
     def compare(
         self, operator: str, left: Instruction, right: Instruction, type_: Type
     ) -> Instruction:
-        operand = lane(left.type)
+        operand = left.type.lane
         if operand.kind not in INTEGERS and operand.kind != "pointer":
             return self.add(Opcode.PURE, (left, right), type_)
         predicate = _PREDICATES[operator][bool(operand.signed)]
@@ -132,7 +128,7 @@ class Arithmetic:
             return self.compare("==", value, self.number(0, value.type), type_)
         if operator == "+":
             return value
-        if lane(value.type).kind not in INTEGERS:
+        if value.type.lane.kind not in INTEGERS:
             return self.add(Opcode.PURE, (value,), type_)
         if operator == "-":
             return self.add(Opcode.SUB, (self.number(0, type_), value), type_)
@@ -150,7 +146,7 @@ class Arithmetic:
             )
         if left.type.kind == "pointer" or right.type.kind == "pointer":
             return self._pointers(operator, left, right, type_)
-        operand = lane(type_)
+        operand = type_.lane
         if operand.kind not in INTEGERS:
             return self.add(Opcode.PURE, (left, right), type_)
         if operator in _SHIFTS:

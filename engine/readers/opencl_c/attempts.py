@@ -35,7 +35,7 @@ class Reading(NamedTuple):
     problems: Sequence[Problem] = ()
     """What other versions and devices reject."""
     is_exact: bool = True
-    """False if the device was lent what it lacks, so that the rest can be audited."""
+    """False if the device was given what it lacks, so that the rest can be audited."""
     unsure: Sequence[str] = ()
     """Macros whose values here are those of only some of the devices."""
 
@@ -112,8 +112,8 @@ class Attempts:
         if own.translation.errors and compiler != ANY_DEVICE:
             shortfall = Shortfall(own.translation, partial(self._kept, std=std))
             if problems := shortfall.problems():
-                lent = self._in_best_version(shortfall.sufficient_compiler())
-                return Reading(lent.translation, problems, is_exact=False)
+                upgraded = self._in_best_version(shortfall.sufficient_compiler())
+                return Reading(upgraded.translation, problems, is_exact=False)
         return self._with_literals_as_written(own)
 
     def _with_literals_as_written(self, own: Reading) -> Reading:

@@ -7,7 +7,7 @@ from typing import Final
 from kernvet.engine.ir.body import BodyBuilder, Instruction, Opcode, Step, constant
 from kernvet.engine.ir.program import Variable
 from kernvet.engine.ir.types import UNKNOWN, Member, Type
-from kernvet.engine.readers.opencl_c.arithmetic import INT, LONG, lane
+from kernvet.engine.readers.opencl_c.arithmetic import INT, LONG
 from kernvet.engine.readers.opencl_c.types import pointer_to
 
 _LANE_NAMES: Final = {name: index % 4 for index, name in enumerate("xyzwrgba")}
@@ -79,8 +79,8 @@ class Memory:
 
     def extract(self, vector: Instruction, index: int) -> Instruction:
         if index >= (vector.type.count or 0):
-            return Instruction(Opcode.UNDEFINED, (), lane(vector.type), None)
-        return self._add(Opcode.EXTRACT, (vector, constant(index, INT)), lane(vector.type))
+            return Instruction(Opcode.UNDEFINED, (), vector.type.lane, None)
+        return self._add(Opcode.EXTRACT, (vector, constant(index, INT)), vector.type.lane)
 
     def member(self, pointer: Instruction, member: Member) -> Lvalue:
         return self.part(pointer, constant(member.offset, LONG), _BYTES, member.type)
@@ -94,7 +94,7 @@ class Memory:
         return Lvalue(vector.pointer, type_, lanes)
 
     def _lane(self, vector: Lvalue, index: int) -> Lvalue:
-        element = lane(vector.type)
+        element = vector.type.lane
         return self.part(vector.pointer, constant(index * element.size, LONG), _BYTES, element)
 
     def part(self, whole: Instruction, index: Instruction, step: Step, type_: Type) -> Lvalue:

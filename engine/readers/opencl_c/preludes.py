@@ -17,13 +17,13 @@ _DIRECTIVE = re.compile(rb"#.*")
 
 
 def providers(
-    names: Collection[str], near: Neighbourhood, home: str, barred: Collection[str]
+    names: Collection[str], near: Neighbourhood, home: str, excluded: Collection[str]
 ) -> dict[str, set[str]]:
     """Each file with the names that it is to define.
 
     Where two define a name and are equally near, neither is taken: a wrong one would pass for fact.
     """
-    offers = dict(_offers(names, near, home, barred))
+    offers = dict(_offers(names, near, home, excluded))
     rank = {path: _rank(path, near, home) for path in offers}
     chosen: dict[str, set[str]] = {}
     for name in sorted(names):
@@ -40,11 +40,11 @@ def providers(
 
 
 def _offers(
-    names: Collection[str], near: Neighbourhood, home: str, barred: Collection[str]
+    names: Collection[str], near: Neighbourhood, home: str, excluded: Collection[str]
 ) -> Iterator[tuple[str, set[str]]]:
     for path in near.files:
         text = near.text(path)
-        if text and path not in barred and any(name.encode() in text for name in names):
+        if text and path not in excluded and any(name.encode() in text for name in names):
             given = definitions_in(text).keys() & names
             if given and (not has_kernel(text) or (_folder(path) == home and _shares(text, given))):
                 yield path, given

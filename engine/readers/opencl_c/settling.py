@@ -73,7 +73,7 @@ class Settling:
         self._home = str(start.path.parent)
         self._guess, self._best, self._usage = Guess(), start, Usage(start)
         self._tried = {self._guess}
-        self._barred: set[str] = set()
+        self._excluded: set[str] = set()
 
     def settled(self) -> tuple[Guess, Translation]:
         """The caller is to close the translation, unless it is the one to start from."""
@@ -86,16 +86,12 @@ class Settling:
 
     def _try(self, step: _Step) -> None:
         self._tried.add(step.guess)
-        loser = trial = self._translate(step.guess)
+        discarded = trial = self._translate(step.guess)
         if not trespass_of(trial) and step.holds(trial):
-            loser, self._best, self._guess, self._usage = (
-                self._best,
-                trial,
-                step.guess,
-                Usage(trial),
-            )
-        if loser is not self._start:
-            loser.close()
+            discarded, self._best = self._best, trial
+            self._guess, self._usage = step.guess, Usage(trial)
+        if discarded is not self._start:
+            discarded.close()
 
     def _steps(self) -> Iterator[_Step]:
         yield from self._missing_headers()
@@ -155,17 +151,17 @@ class Settling:
         ]
         read = {os.path.normpath(clang.file_name(file)) for file in self._best.sources()}
         if names and (
-            new := preludes.providers(names, self._near, self._home, read | self._barred)
+            new := preludes.providers(names, self._near, self._home, read | self._excluded)
         ):
             texts = dict(self._guess.prelude)
             texts |= {path: unwrapped(self._near.text(path) or b"") for path in new}
             prelude = tuple((path, texts[path]) for path in preludes.in_order(texts))
             yield _Step(
-                replace(self._guess, prelude=prelude), lambda trial: self._serve(new, trial)
+                replace(self._guess, prelude=prelude), lambda trial: self._are_fit(new, trial)
             )
 
-    def _serve(self, new: Mapping[str, set[str]], trial: Translation) -> bool:
-        """Each must define what it is for, and lack nothing but names. Others are barred."""
+    def _are_fit(self, new: Mapping[str, set[str]], trial: Translation) -> bool:
+        """Each must define what it is for, and lack nothing but names. Others are excluded."""
         first = {trial.place(error.location).header: error for error in reversed(trial.errors)}
         missing = undefined_names(trial.errors).keys()
         unfit = {
@@ -175,7 +171,7 @@ class Settling:
         }
         if not unfit and _clashes(trial) > _clashes(self._best):
             unfit = {[*new][-1]}
-        self._barred |= unfit
+        self._excluded |= unfit
         return not unfit
 
     def _skipped_definitions(self) -> Iterator[_Step]:

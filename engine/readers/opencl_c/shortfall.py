@@ -1,8 +1,8 @@
 """Finds what a device lacks to build a file.
 
 clang's errors seldom say: a built-in of a missing extension is just an undeclared name. So the
-device is lent newer versions, then features, then extensions, and bisection finds the loan with
-which each error goes away. Each step is a parse, so the loans that the errors hint at come first.
+device is given newer versions, then features, then extensions, and bisection finds the upgrade with
+which each error goes away. Each step is a parse, so those that the errors hint at come first.
 """
 
 from bisect import bisect_left
@@ -43,14 +43,14 @@ class Shortfall:
         self._errors_with = cache(lambda compiler: translate(compiler).error_places())
         versions = [name for name, version in _VERSIONS.items() if version > self._compiler.version]
         options = [name for name in OPTIONS if not self._compiler.has(name)]
-        self._loans = [*versions, *options]
+        self._upgrades = [*versions, *options]
         likely = [*versions, *sorted({*self._hinted(options)}, key=options.index)]
         self._first_errors: dict[str, Error] = {}
         for error in rejected.errors:
             place = rejected.place(error.location)
-            loan = self._remedy(place, likely) or self._remedy(place, self._loans)
-            if loan and not self._only_hides(loan, error):
-                self._first_errors.setdefault(loan, error)
+            upgrade = self._remedy(place, likely) or self._remedy(place, self._upgrades)
+            if upgrade and not self._only_hides(upgrade, error):
+                self._first_errors.setdefault(upgrade, error)
 
     def problems(self) -> list[Problem]:
         """One for each thing that the device lacks, at its first use."""
@@ -58,18 +58,20 @@ class Shortfall:
             Problem(
                 *(abridged(error.message), self._rejected.place(error.location)),
                 cause="missing-feature",
-                subject=self._described(loan),
+                subject=self._described(upgrade),
             )
-            for loan, error in self._first_errors.items()
+            for upgrade, error in self._first_errors.items()
         ]
 
     def sufficient_compiler(self) -> Compiler:
-        """As near to the device's as may be, since each loan defines a macro."""
-        least = self._lent(self._first_errors)
+        """As near to the device's as may be, since each upgrade defines a macro."""
+        least = self._upgraded(self._first_errors)
         left = self._errors_with(least)
-        if not left or left <= self._errors_with(self._lent(self._loans)):
+        if not left or left <= self._errors_with(self._upgraded(self._upgrades)):
             return least
-        return self._lent(self._loans[: max(map(self._loans.index, self._first_errors)) + 1])
+        return self._upgraded(
+            self._upgrades[: max(map(self._upgrades.index, self._first_errors)) + 1]
+        )
 
     def _hinted(self, options: Sequence[str]) -> Iterator[str]:
         """By an error's words, by the `#if` around a built-in, or by those of the file itself."""
@@ -88,32 +90,32 @@ class Shortfall:
             )
             yield from (option for option in options if option in tested)
 
-    def _remedy(self, place: Place, loans: Sequence[str]) -> str | None:
+    def _remedy(self, place: Place, upgrades: Sequence[str]) -> str | None:
         def mends(index: int) -> bool:
-            return place not in self._errors_with(self._lent(loans[: index + 1]))
+            return place not in self._errors_with(self._upgraded(upgrades[: index + 1]))
 
-        if not loans or not mends(len(loans) - 1):
+        if not upgrades or not mends(len(upgrades) - 1):
             return None
-        return loans[bisect_left(range(len(loans) - 1), True, key=mends)]
+        return upgrades[bisect_left(range(len(upgrades) - 1), True, key=mends)]
 
-    def _only_hides(self, loan: str, error: Error) -> bool:
+    def _only_hides(self, upgrade: str, error: Error) -> bool:
         """A fault in the branch for devices without an extension is an ordinary one."""
-        macro = "__OPENCL_C_VERSION__" if loan in _VERSIONS else loan
+        macro = "__OPENCL_C_VERSION__" if upgrade in _VERSIONS else upgrade
         return not is_directive(error, self._rejected) and any(
             macro in condition
             for text, offset in self._rejected.texts_at(error.location)
             for condition in conditions_at(text, offset)
         )
 
-    def _lent(self, loans: Iterable[str]) -> Compiler:
-        options = [loan for loan in loans if loan not in _VERSIONS]
-        versions = [_VERSIONS.get(loan, 300 * is_feature(loan)) for loan in loans]
+    def _upgraded(self, upgrades: Iterable[str]) -> Compiler:
+        options = [upgrade for upgrade in upgrades if upgrade not in _VERSIONS]
+        versions = [_VERSIONS.get(upgrade, 300 * is_feature(upgrade)) for upgrade in upgrades]
         newer = replace(self._compiler, version=max([self._compiler.version, *versions]))
         return newer.with_options(options)
 
-    def _described(self, loan: str) -> str:
-        is_too_old = self._compiler.version < 200 and loan in FEATURES_OF_2_0
-        return f"OpenCL C 2.0, or 3.0 with {loan}" if is_too_old else loan
+    def _described(self, upgrade: str) -> str:
+        is_too_old = self._compiler.version < 200 and upgrade in FEATURES_OF_2_0
+        return f"OpenCL C 2.0, or 3.0 with {upgrade}" if is_too_old else upgrade
 
 
 def _words(conditions: str) -> set[str]:
