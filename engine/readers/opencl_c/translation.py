@@ -20,6 +20,8 @@ from kernvet.engine.readers.opencl_c.errors import errors_of
 _ENVIRONMENT = {
     # `#pragma clang module build` writes a temporary file, and no option forbids it.
     "TMPDIR": os.devnull,
+    # A thread for each parse costs a tenth of its time, and has no more stack than ours.
+    "LIBCLANG_NOTHREADS": "1",
     # The cache would not see these change.
     "CPATH": None,
     **{f"{language}_INCLUDE_PATH": None for language in ("C", "CPLUS", "OBJC", "OBJCPLUS")},
