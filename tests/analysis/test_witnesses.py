@@ -137,6 +137,18 @@ def test_with_a_launch(suffix):
     assert verdicts(expected, suffix) == expected
 
 
+def test_groups_of_an_unknown_size_do_not_overlap():
+    kernel = "__global__ void k(int *out) { out[blockIdx.x * blockDim.x + threadIdx.x] += 1; }"
+    write("k.cu", kernel + "\nvoid f(int *out, int n) { k<<<1000, n>>>(out); }")
+    assert kernvet.audit("k.cu", select=RULES).findings == []
+
+
+def test_a_path_that_ignores_the_group_is_taken_to_have_one():
+    index = "(base ? base : 64 * get_group_id(0)) + get_local_id(0)"
+    write("k.cl", f"kernel void k(global int *out, int base) {{ out[{index}] += 1; }}")
+    assert kernvet.audit("k.cl", select=RULES).findings == []
+
+
 def test_threads_that_share_a_random_state_race():
     draw = "__global__ void {}(curandState *s, float *a) {{ a[threadIdx.x] = curand_uniform({}); }}"
     kernels = draw.format("shared", "s"), draw.format("own", "s + threadIdx.x")

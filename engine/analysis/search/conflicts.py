@@ -5,7 +5,7 @@ from itertools import islice
 from operator import attrgetter
 from typing import Final
 
-from kernvet.engine.analysis.search.state import Access, Trial
+from kernvet.engine.analysis.search.state import Access, Trial, WorkItem
 from kernvet.engine.analysis.search.values import Memory, Term, surely_differ
 
 _MOST_PAIRS: Final = 50_000
@@ -40,7 +40,7 @@ def _overlapping(accesses: Sequence[Access]) -> Iterator[tuple[Access, Access]]:
 
 def _is_unordered(memory: Memory, first: Access, second: Access) -> bool:
     if first.item.position.group != second.item.position.group:
-        return memory.space == "global"
+        return memory.space == "global" and _exists(first.item) and _exists(second.item)
     if first.epoch.gaps != second.epoch.gaps:
         return False
     if first.copy and second.copy:
@@ -53,6 +53,12 @@ def _is_unordered(memory: Memory, first: Access, second: Access) -> bool:
         is_later = plain.epoch.barriers >= copy.epoch.barriers
         return not _ends_before(copy, plain) and (is_later or not _is_fenced(memory, plain, copy))
     return first.item is not second.item and not _is_fenced(memory, first, second)
+
+
+def _exists(item: WorkItem) -> bool:
+    """A path that never asks for the work-group's id is meant for a launch of one."""
+    sizes = zip(item.position.group, item.trial.grid.known.grid, strict=True)
+    return item.knows_its_group or all(count or not id_ for id_, count in sizes)
 
 
 def _ends_before(copy: Access, other: Access) -> bool:

@@ -22,8 +22,10 @@ def _local_size(item: WorkItem, axis: int) -> Value:
 def _group_id(item: WorkItem, axis: int) -> Value:
     """Beside an assumed size it is a term, so that two groups cannot overlap by coincidence."""
     id_ = item.position.group[axis]
+    item.knows_its_group = True
     if id_ and None in item.trial.grid.known.block:
-        return item.trial.scalar(f"the work-group's {'xyz'[axis]}", 64, id_)
+        name = "the work-group" if id_ == 1 else f"work-group {id_}"
+        return item.trial.scalar(f"{name}'s {'xyz'[axis]}", 64, id_)
     return id_
 
 

@@ -139,6 +139,8 @@ class WorkItem:
         self.event: Value = ANYTHING
         """Of the copy that it has just started."""
         self.has_assumed_size = False
+        self.knows_its_group = False
+        """Its path has asked for the id of its work-group."""
         self.may_hold_lock = False
         """It has branched on an atomic, which may order all that it does from here on."""
         self.private: dict[Memory, Cells] = {}

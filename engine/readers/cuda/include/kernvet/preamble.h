@@ -29,6 +29,7 @@ extern const __attribute__((device)) struct dim3 blockDim, gridDim;
 #define __KERNVET_API(name) cuda##name
 #ifndef __HIP__
 #include "runtime.h"
+#define cudaStreamDefault 0 // Programs also pass this flag as a stream.
 #endif
 #undef __KERNVET_API
 #ifdef __HIP__

@@ -22,7 +22,7 @@ __KERNVET_ENUM(DeviceAttr, DevAttrMaxThreadsPerBlock, DevAttrMaxSharedMemoryPerB
 __KERNVET_ENUM(ComputeMode, ComputeModeDefault, ComputeModeExclusive, ComputeModeProhibited)
 __KERNVET_ENUM(StreamCaptureStatus, StreamCaptureStatusNone, StreamCaptureStatusActive)
 __KERNVET_ENUM(StreamCaptureMode, StreamCaptureModeGlobal, StreamCaptureModeThreadLocal, StreamCaptureModeRelaxed)
-__KERNVET_ENUM(Flags, StreamDefault, StreamNonBlocking, EventDefault, EventBlockingSync,
+__KERNVET_ENUM(Flags, StreamNonBlocking, EventDefault, EventBlockingSync,
   EventDisableTiming, HostAllocDefault, HostAllocPortable, HostAllocMapped, HostAllocWriteCombined,
   HostRegisterDefault, HostRegisterPortable, HostRegisterMapped, DeviceMapHost, MemAttachGlobal,
   MemAttachHost, MemAttachSingle, CpuDeviceId)
