@@ -30,6 +30,7 @@ LAUNCHED = {
     "if (l < 16) LOCAL;": "divergent-barrier error",
     "if (l == 5) sync();": "divergent-barrier error",
     "if (l < 64) LOCAL;": "",
+    "t[l] = g; if (l) return; LOCAL; out[g] = t[1];": "divergent-barrier error",
     "if (g >= 128) return; LOCAL;": "",
     "if (g >= 150) return; LOCAL;": "divergent-barrier error",
     "if (g >= n) return; LOCAL;": "divergent-barrier warning",

@@ -37,6 +37,7 @@ def run_group(runs: dict[WorkItem, Run], builtins: Builtins) -> Iterator[Split]:
             yield _between_barriers(stops, first, apart[0])
             for item in apart:
                 del runs[item], stops[item]
+                _leave(item)
         if exited and not early_return:
             yield (early_return := _split(stop, first, exited[0], has_exited=True))
         elif early_return:
@@ -60,12 +61,19 @@ def _advance(runs: dict[WorkItem, Run], exited: list[WorkItem]) -> dict[WorkItem
             stops[item] = next(run)
         except StopIteration:
             exited.append(item)
+            _leave(item)
             del runs[item]
         except GaveUp as failure:
             failures.append(failure)
     if failures:
         raise failures[0]
     return stops
+
+
+def _leave(item: WorkItem) -> None:
+    """Later barriers count as fences for it. That it misses them is a fault of its own."""
+    for space in item.fences:
+        item.fences[space] |= -1 << item.epoch.barriers
 
 
 def _split(stop: Stop, waiting: WorkItem, other: WorkItem, has_exited: bool) -> Split:

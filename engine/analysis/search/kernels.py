@@ -56,7 +56,11 @@ class KernelSearch:
                 self._note_accesses(other, self._try(other, is_whole=True))
             for rerun in islice(self._reruns(trial, items), _MOST_RERUNS):
                 self._try(rerun, is_whole=False)
-        self._search.witnesses = list(self._found.values())
+        found = self._found.values()
+        sure = {(type(w), w.event.op) for w in found if not w.assumes_y_or_z}
+        self._search.witnesses = [
+            w for w in found if not w.assumes_y_or_z or (type(w), w.event.op) not in sure
+        ]
         return self._search
 
     @cached_property

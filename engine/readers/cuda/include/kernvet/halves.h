@@ -48,7 +48,8 @@
     H x, y; \
     H2() = default; \
     __KERNVET_BOTH H2(const H &, const H &); \
-    __KERNVET_HALF_INTEGER(H2, const H2##_raw) \
+    __KERNVET_BOTH H2(const H2##_raw &); \
+    __KERNVET_BOTH operator H2##_raw() const; \
   }; \
   __KERNVET_HALF_OPERATORS(H) __KERNVET_HALF_OPERATORS(H2) \
   __KERNVET_HALF_MATH(H, h) __KERNVET_HALF_MATH(H2, h2) \

@@ -23,6 +23,7 @@
 #define HIP_VERSION 60400000
 #else
 #define __CUDACC__ 1
+#define __NVCC__ 1
 #define __CUDACC_VER_MAJOR__ 12
 #define __CUDACC_VER_MINOR__ 6
 #define CUDA_VERSION 12060
