@@ -6,7 +6,8 @@ Each command imports what it uses, to keep start-up short.
 import gc
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial, reduce, wraps
 from pathlib import Path
 from typing import Any, TypeVar, Unpack, cast
@@ -29,6 +30,10 @@ FOUND_FAULTS, FAILED, INTERRUPTED = 1, 2, 130
 PATH = click.Path(path_type=Path, readable=False)
 
 
+def with_options(options: Sequence[Callable[[Command], Command]], command: Command) -> Command:
+    return reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
 def reads_kernels(command: Command) -> Command:
     """The options that all commands that read kernels share."""
     options = [
@@ -44,6 +49,7 @@ def reads_kernels(command: Command) -> Command:
             "--jobs",
             "-j",
             type=click.IntRange(min=1),
+            metavar="N",
             help="Processes that read. [default: all cores]",
         ),
         click.option(
@@ -51,17 +57,17 @@ def reads_kernels(command: Command) -> Command:
             "profiles",
             multiple=True,
             metavar="FILE|NAME",
-            help="A device profile, such as opencl-1.2 or opencl-3.0-embedded.",
+            help="A device profile, such as opencl-3.0 or sm_90.",
         ),
+        click.option("-I", "include", multiple=True, type=PATH, help="A folder with headers."),
         click.option(
-            "-I", "include", multiple=True, type=PATH, help="A folder with OpenCL C headers."
+            "-D",
+            "define",
+            multiple=True,
+            metavar="NAME[=VALUE]",
+            help="Define a macro for OpenCL C, CUDA and HIP.",
         ),
-        click.option(
-            "-D", "define", multiple=True, metavar="NAME[=VALUE]", help="A macro for OpenCL C."
-        ),
-        click.option(
-            "-U", "undefine", multiple=True, metavar="NAME", help="A macro that OpenCL C lacks."
-        ),
+        click.option("-U", "undefine", multiple=True, metavar="NAME", help="Undefine one."),
         click.option(
             "--std", multiple=True, metavar="CLx.y", help="A version of OpenCL C to read under."
         ),
@@ -70,7 +76,7 @@ def reads_kernels(command: Command) -> Command:
         ),
     ]
     noting = wraps(command)(partial(command, notify=note))
-    return reduce(lambda inner, option: option(inner), reversed(options), cast(Command, noting))
+    return with_options(options, cast(Command, noting))
 
 
 def note(message: str) -> None:
@@ -108,20 +114,24 @@ def sizes(text: str) -> tuple[int, ...]:
         raise click.BadParameter(f"'{text}' is not X[,Y,Z]") from None
 
 
+@contextmanager
+def exiting_on_errors() -> Iterator[None]:
+    try:
+        yield
+    except kernvet.Refused as refusal:
+        note(f"{reports.render('text', refusal.report)}error: {refusal.headline}")
+        sys.exit(FOUND_FAULTS)
+    except kernvet.KernvetError as error:
+        note(f"error: {error}")
+        sys.exit(FAILED)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+
+
 class Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
-        try:
+        with exiting_on_errors():
             return super().invoke(context)
-        except kernvet.Refused as refusal:
-            from kernvet.engine.reports import text
-
-            note(f"{text.render(refusal.report)}error: {refusal.headline}")
-            context.exit(FOUND_FAULTS)
-        except kernvet.KernvetError as error:
-            note(f"error: {error}")
-            context.exit(FAILED)
-        except KeyboardInterrupt:
-            context.exit(INTERRUPTED)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -148,8 +158,8 @@ def reports_findings(formats: Sequence[str]) -> Callable[[Command], Command]:
             "--fail-on",
             type=click.Choice([*reversed(SEVERITIES), "undecided", "never"]),
             multiple=True,
-            help="The least severity that gives exit status 1. [default: error]"
-            " With `undecided`, so does a row that a rule could not decide.",
+            help="The least severity that gives exit status 1. With `undecided`, so does a row"
+            " that a rule could not decide. [default: error]",
         ),
         click.option(
             "--select",
@@ -168,15 +178,21 @@ def reports_findings(formats: Sequence[str]) -> Callable[[Command], Command]:
         click.option(
             "--undecided", is_flag=True, help="Also list what the rules could not decide."
         ),
+        click.option(
+            "--baseline", type=PATH, help="Report only the findings that this file lacks."
+        ),
+        click.option(
+            "--write-baseline", type=PATH, help="Accept all present findings into this file."
+        ),
     ]
-    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+    return partial(with_options, options)
 
 
 def publish(report: kernvet.Report, format_: str, output: Path | None, undecided: bool) -> None:
-    is_filed = output is not None and str(output) != "-"
-    terminal = PLAIN if is_filed else Terminal.of(sys.stdout)
+    goes_to_file = output is not None and str(output) != "-"
+    terminal = PLAIN if goes_to_file else Terminal.of(sys.stdout)
     deliver(reports.render(format_, report, terminal, undecided).encode(), output)
-    for line in reports.notices(format_, report, is_filed):
+    for line in reports.notices(format_, report, goes_to_file):
         note(line)
 
 
@@ -191,8 +207,6 @@ def conclude(report: kernvet.Report, fail_on: Sequence[str]) -> None:
 @commands.command()
 @click.argument("paths", nargs=-1, type=PATH)
 @reports_findings(reports.FORMATS)
-@click.option("--baseline", type=PATH, help="Report only the findings that this file lacks.")
-@click.option("--write-baseline", type=PATH, help="Accept all present findings into this file.")
 @reads_kernels
 def audit(
     paths: Sequence[Path],
@@ -229,8 +243,6 @@ def audit(
 @click.argument("old", type=click.Path(readable=False))
 @click.argument("new", type=click.Path(readable=False), default=".")
 @reports_findings([name for name in reports.FORMATS if name != "html"])
-@click.option("--baseline", type=PATH, help="Report only the findings that this file lacks.")
-@click.option("--write-baseline", type=PATH, help="Accept all present findings into this file.")
 @reads_kernels
 def diff(
     old: str,
@@ -491,7 +503,7 @@ def explain(
 ) -> None:
     """Show the rows that a rule considers in a file, and the value of each clause.
 
-    PATHS are read too, for a rule that looks across files.
+    Only FILE and PATHS are read. Name the file's hosts and callees there, as an audit has them.
     """
     click.echo(kernvet.rules.explain(rule, place, paths, **options), nl=False)
 
@@ -507,13 +519,8 @@ def _command() -> None:
 
 
 def _isolated() -> None:
-    try:
+    with exiting_on_errors():
         sys.exit(kernvet.isolated(_command))
-    except kernvet.KernvetError as error:
-        note(f"error: {error}")
-        sys.exit(FAILED)
-    except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
 
 
 def main() -> None:

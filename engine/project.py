@@ -44,17 +44,19 @@ class Options:
     notify: Callable[[str], None] | None = None
     """Is told what a person should know beside the result, such as an assumed target."""
     include: Sequence[PathLike] = ()
-    """Folders with headers for OpenCL C."""
+    """Folders with headers."""
     define: Sequence[str] = ()
-    """Macros for OpenCL C, each `NAME` or `NAME=VALUE`."""
+    """Macros for OpenCL C, CUDA and HIP, each `NAME` or `NAME=VALUE`."""
     undefine: Sequence[str] = ()
-    """Macros that OpenCL C is read without, such as an extension's."""
+    """Macros that those are read without, such as an extension's."""
     std: Sequence[str] = ()
     """Versions of OpenCL C, such as `CL1.2`. A file is read under each."""
     arch: Sequence[str] = ()
-    """What CUDA and HIP are compiled for, such as `sm_90` or `gfx942`. Likewise."""
+    """What CUDA and HIP are compiled for, such as `sm_90` or `gfx942`. A file is read for each."""
 
     def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 0:
+            raise KernvetError(f"`jobs` takes a number of processes, not {self.jobs}")
         for name in _LISTS:
             object.__setattr__(self, name, tuple(as_list(getattr(self, name))))
 
