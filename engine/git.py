@@ -18,6 +18,7 @@ _SET_IN_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 def checkout_of(folder: Path) -> Path | None:
+    """Git is not asked, since it would obey the repository's configuration."""
     return next((top for top in (folder, *folder.parents) if os.path.lexists(top / ".git")), None)
 
 

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 SOURCE_SUFFIXES = frozenset(
-    """.c .cc .cir .cl .clh .clcpp .cpp .cu .cuh .def .h .hh .hpp .hxx .inc .incl .inl .ll .mlir
-    .ocl .opencl .spv .spvasm .spvasm32 .spvasm64 .tpl""".split()
+    """.c .cc .cir .cl .clh .clcpp .cpp .cu .cuh .cxx .def .h .hh .hip .hpp .hxx .inc .incl .inl
+    .ipp .ll .mlir .ocl .opencl .spv .spvasm .spvasm32 .spvasm64 .tcc .tpl .tpp""".split()
 )
 
 NOT_SOURCE = "is not named as source code, and is hidden or outside this file's folder"
@@ -35,11 +35,6 @@ def outermost(folders: Iterable[Path]) -> tuple[str, ...]:
         if not is_within(folder, kept):
             kept.append(folder)
     return tuple(kept)
-
-
-def checkout_around(folder: Path) -> Path | None:
-    """Git is not asked, since it would obey the repository's configuration."""
-    return next((f for f in (folder, *folder.parents) if os.path.lexists(f / ".git")), None)
 
 
 def is_source(path: str | Path, beside: Path) -> bool:

@@ -131,7 +131,7 @@ def check_output(
     from kernvet.engine.commands import destinations
 
     project = locate(given, Options(**options)) if (given := as_list(paths)) else None
-    destinations.check_output(Path(output), project, others=[*map(Path, others)], makes=[makes])
+    destinations.check_output(Path(output), project, [*map(Path, others)], makes)
 
 
 def kernels(paths: Paths, **options: Unpack[OptionKeywords]) -> list[Signature]:

@@ -2,22 +2,23 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.output import is_stream
 from kernvet.engine.project import Project
-from kernvet.engine.readers import FORMATS, unsupported
+from kernvet.engine.readers import FORMATS, HOST_FORMATS, unsupported
 from kernvet.engine.rules.loading import load_rules
 from kernvet.engine.trust import SOURCE_SUFFIXES
 from kernvet.engine.workspace.builds import Builds
 from kernvet.engine.workspace.discovery import find_files
 from kernvet.engine.workspace.inputs import text_of
 
+_SOURCES = (*FORMATS, *HOST_FORMATS, *unsupported.LANGUAGES, *SOURCE_SUFFIXES)
 _KINDS = {
-    **dict.fromkeys((*FORMATS, *unsupported.LANGUAGES, *SOURCE_SUFFIXES, ".py"), "a source file"),
+    **dict.fromkeys(_SOURCES, "a source file"),
     **dict.fromkeys((".yaml", ".yml"), "a rules file or a profile"),
 }
 _DATABASE_PARTS = ("", "-wal", "-shm", "-journal", "/kernvet.sqlite", "/stamp")
@@ -25,20 +26,14 @@ _GENERATOR = slice(8, 12)
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n\0]+)', re.MULTILINE)
 
 
-def check_output(
-    output: Path | None,
-    project: Project | None = None,
-    *,
-    others: Sequence[Path | None] = (),
-    makes: Collection[str] = (),
-) -> None:
-    """`others` are more files that the command uses, and `makes` the extensions of what it writes.
+def check_output(output: Path, project: Project | None, others: Sequence[Path], makes: str) -> None:
+    """`others` are more files that the command uses, and `makes` the extension of what it writes.
 
-    A file with such an extension may be an earlier output, so it is kept only if it is an input.
+    A file with that extension may be an earlier output, so it is kept only if it is an input.
     """
-    if output is None or str(output) == "-" or is_stream(output):
+    if str(output) == "-" or is_stream(output):
         return
-    named = [*filter(None, others), *(_named_inputs(project) if project else ())]
+    named = [*others, *(_named_inputs(project) if project else ())]
     if any(_is_same(output, path) for path in named):
         kind: str | None = "in use by this command"
     else:
@@ -47,10 +42,10 @@ def check_output(
         raise KernvetError(f"{output} is {kind} and would be overwritten; choose another name")
 
 
-def _kind(output: Path, project: Project | None, makes: Collection[str]) -> str | None:
+def _kind(output: Path, project: Project | None, makes: str) -> str | None:
     target = output.resolve()
     for extension in output.suffix.lower(), target.suffix.lower():
-        if extension in _KINDS and extension not in makes:
+        if extension in _KINDS and extension != makes:
             return _KINDS[extension]
     header = _header(target)
     if header.startswith(b"SQLite format 3\0"):
