@@ -17,6 +17,7 @@ from kernvet.engine.paths import absolute, shown_path
 from kernvet.engine.project import RULES_FILE, Options, locate
 from kernvet.engine.reports.summary import summary_lines
 from kernvet.engine.rules.plans import Plans
+from kernvet.engine.rules.profiles import builtin_profiles
 from kernvet.engine.rules.ruleset import SourceGroup
 from kernvet.engine.workspace.discovery import find_files
 from kernvet.engine.workspace.session import Request, load_plans, open_session
@@ -51,14 +52,14 @@ def write_starter(
     with open_session(project, plans, request) as session:
         report, sources = report_of(session, request.rules), list(source_lines(session, dumped))
     target = f"target: {options.target}" if options.target else "# target: opencl"
+    profiles = [_profile_from(root, os.fspath(name)) for name in options.profiles]
     lines = [
         "# `kernvet rules check` checks this file, and `kernvet rules list` lists its rules.",
         "version: 1",
         "extends: [builtin]",
         f"{target}  # For MLIR modules that name none.",
         "exclude: []  # As in .gitignore, such as [third_party/].",
-        f"profiles: {json.dumps([os.fspath(name) for name in options.profiles])}"
-        "  # Devices to check against, such as [opencl-3.0].",
+        f"profiles: {json.dumps(profiles)}  # Devices to check against, such as [opencl-3.0].",
         *sources,
         *_counts(report),
         _EXAMPLE,
@@ -66,6 +67,11 @@ def write_starter(
     write_file(path, "\n".join(lines).encode())
     project.notify("\n".join(summary_lines(report)))
     return path
+
+
+def _profile_from(root: Path, name: str) -> str:
+    """An option's path starts at the working folder, and that of a rules file at its own."""
+    return name if name in builtin_profiles() else os.path.relpath(name, root)
 
 
 def _dumped(root: Path, folder: Path | None) -> dict[str, SourceGroup]:

@@ -6,11 +6,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Final
 
 from kernvet.engine.commands.audit.reporting import NOT_WHOLLY_READ
+from kernvet.engine.paths import project_path
 from kernvet.engine.reports.terminal import harmless
 from kernvet.engine.rules.ruleset import SourceGroup
+from kernvet.engine.workspace.builds import Builds
 from kernvet.engine.workspace.session import Session
 
 GUESSES: Final = """
@@ -18,6 +21,7 @@ GUESSES: Final = """
     if p.cause in ["found-setting", "assumed-setting"] and p.function is None
 """
 _DEFINE = re.compile(r"^#define (\S+) ?(.*)", re.MULTILINE)
+_ALL_FILES = SourceGroup(("*",))
 
 
 def grouped(by_path: Mapping[str, SourceGroup]) -> list[SourceGroup]:
@@ -31,14 +35,35 @@ def grouped(by_path: Mapping[str, SourceGroup]) -> list[SourceGroup]:
 def source_lines(session: Session, dumped: Mapping[str, SourceGroup]) -> Iterator[str]:
     failed = {path for path, _ in session.query(NOT_WHOLLY_READ)}
     settings = {**_guessed(session), **dumped}
-    groups = grouped({path: each for path, each in settings.items() if path not in failed})
+    kept = {path: each for path, each in settings.items() if path not in failed}
+    given = Builds(session.project, ())
+    groups = [_with_options(group, given) for group in grouped(kept)]
+    has_others = any(project_path(path, given.root) not in kept for path in session.survey.files)
+    if has_others and (rest := _with_options(_ALL_FILES, given)) != _ALL_FILES:
+        groups.append(rest)
     if groups:
-        yield from ("", "# With these settings the files were read whole.")
+        yield from ("", "# How the files are built. The first entry that matches a file applies.")
         if any(group.assumed for group in groups):
             yield "# Give each name under `assumed` the host's value, and then drop it there."
         yield "sources:"
     for group in groups:
         yield from _entry(group)
+
+
+def _with_options(group: SourceGroup, given: Builds) -> SourceGroup:
+    """So that an audit without -I, -D and their kin reads the files as this one did."""
+    folders = (project_path(Path(folder), given.root) for folder in given.include)
+    macro_sets = (dict(macros) | given.defines for macros in group.defines or [()])
+    return replace(
+        group,
+        include=(*folders, *group.include),
+        std=given.standards or group.std,
+        defines=tuple(tuple(macros.items()) for macros in macro_sets)
+        if given.defines
+        else group.defines,
+        undefine=(*group.undefine, *given.undefine),
+        arch=given.archs,
+    )
 
 
 def _guessed(session: Session) -> dict[str, SourceGroup]:
@@ -64,7 +89,7 @@ def _entry(group: SourceGroup) -> Iterator[str]:
         yield from ("  - glob:", *(f"      - {_quoted(glob)}" for glob in group.globs))
     else:
         yield f"  - glob: {_quoted(group.globs[0])}"
-    for key in "include", "prelude", "std", "undefine":
+    for key in "include", "prelude", "std", "arch", "undefine":
         yield from _list(key, getattr(group, key))
     if any(group.defines):
         yield "    defines:"
