@@ -29,7 +29,7 @@ mappings:
       6: Function
       7: Image
 
-  # The number whose entry above a #gpu.address_space takes. Private is Function, because the
+  # The key in `storage_class` for each #gpu.address_space. Private is Function, because the
   # storage class Private is not valid in an OpenCL module.
   gpu_space_number: {global: 0, workgroup: 3, private: 6, constant: 4}
 
@@ -165,7 +165,7 @@ mappings:
     {addr_space: int, access_qual: text, type: text, base_type: text, type_qual: text, name: text}
   # What an entry of `addr_space` means, on every target.
   declared_space: {0: private, 1: global, 2: constant, 3: local, 4: generic, 5: global, 6: global}
-  # The IR's number for a scalar that `base_type` names.
+  # The width of each scalar that `base_type` names.
   declared_bits:
     {char: 8, uchar: 8, short: 16, ushort: 16, int: 32, uint: 32, long: 64, ulong: 64, half: 16,
      float: 32, double: 64}
@@ -179,7 +179,7 @@ mappings:
 
   # How a suppression is reported that names no rule, or that hides nothing.
   suppression_severity: {unknown-suppression: error, unused-suppression: warning}
-  # That of findings about rules files and settings that had no effect.
+  # The severity of findings about rules files and settings that had no effect.
   setting_severity: {unused-setting: warning}
 
   # The errors of clang that a rule reports as its own, by a regular expression for their text.
@@ -368,11 +368,13 @@ rules:
     message: >-
       this file was read with stand-ins for {join({s.subject for s in stand_ins_of(e.file.path)})},
       so whatever rests on them is undecided
-    help: Give the host's values with -D, or under `sources` in kernvet.yaml. `kernvet init` starts one.
+    help: Give the host's values with -D, or under `sources` in kernvet.yaml. `kernvet init` writes that file.
 
   compiler-warning:
     severity: warning
     for: w in warnings
+    # Where the search reaches such an access, out-of-bounds reports it.
+    where: w.option != "array-bounds" or not is_reported_as_overrun(w)
     require: not clang_warning[w.option]
     message: "{w.message} (-W{w.option})"
     help: Mend the code, or set this option to false in the mapping `clang_warning`.
@@ -490,7 +492,7 @@ rules:
         message: "{told_argument(a)} is {told_value(a)}, but {told_param(a.param)}"
         steps:
           - {at: a, message: "the host passes {told_value(a)}"}
-          - {at: a.param, message: "{told_param(a.param)}"}
+          - {at: a.param, message: "the kernel takes {a.param.spelling}"}
         help: OpenCL copies the bytes and converts nothing. Pass a variable of the parameter's type.
 
   launch-address-space:
@@ -515,7 +517,7 @@ rules:
         message: "{told_argument(a)} is {told_value(a)}, but {told_param(a.param)}"
         steps:
           - {at: a, message: "the host passes {told_value(a)}"}
-          - {at: a.param, message: "{told_param(a.param)}"}
+          - {at: a.param, message: "the kernel takes {a.param.spelling}"}
         help: A local parameter takes a size and NULL. A global or constant one takes a buffer.
       pageable:
         severity: warning
@@ -525,7 +527,7 @@ rules:
         message: >-
           {param_name(a.declaration)} of the kernel {a.launch.declaration} is given memory from the host's
           {a.passing}, which most devices cannot reach
-        help: Allocate it with cudaMalloc, cudaMallocManaged or cudaMallocHost, or their twins in HIP.
+        help: Allocate it with cudaMalloc, cudaMallocManaged or cudaMallocHost, or their HIP equivalents.
 
   launch-overread:
     for: a in arguments
@@ -544,7 +546,7 @@ rules:
     message: >-
       this reads only {counted(a.size, "byte")} for argument {a.index} from a variable of type
       {a.type}, which has {a.type.size}
-    help: That serves only for small values on a little-endian host. Copy it to a variable of the right type.
+    help: That works only for small values on a little-endian host. Copy it to a variable of the right type.
 
   launch-layout:
     for: a in arguments
@@ -591,7 +593,7 @@ rules:
         help: The launch fails. Use smaller blocks, and put the largest count along x.
 
   psb-aliasing:
-    # SPIR-V 1.6 revision 5 dropped the demand; the extension and MLIR keep it.
+    # SPIR-V 1.6 revision 5 dropped this requirement; the extension and MLIR keep it.
     severity: warning if p.file.format == "spirv" else error
     for: p in params
     where: is_spirv(p.function) and needs_aliasing(p)
@@ -768,8 +770,8 @@ rules:
         require: false
         message: "{e.message}"
         help: >-
-          Name the address space. A pointer with none is private before OpenCL C 2.0, and none
-          converts to or from `constant`.
+          Name the address space. A pointer with none is private before OpenCL C 2.0, and no
+          other space converts to or from `constant`.
       newer-version:
         severity: warning
         for: e in problems
@@ -867,7 +869,7 @@ rules:
           else warning
         for: o in overruns
         # LLVM's optimiser moves an index from one dimension to another.
-        where: o.is_outside or o.file.format != "llvm-ir"
+        where: (o.is_outside or o.file.format != "llvm-ir") and not is_read_for_update(o)
         require: false
         message: >-
           in {o.kernel}, {o.work_item} {verb(o)} {o.unit} {o.index} of
@@ -881,7 +883,7 @@ rules:
     where: d.local_mem_size is not None
     require: local_bytes(k) <= d.local_mem_size
     message: >-
-      the kernel {k} takes {qualifier(local_bytes(k))}{at_least(local_bytes(k))} bytes of local memory, but {d} has {d.local_mem_size}
+      the kernel {k} takes {total_text(local_bytes(k))} bytes of local memory, but {d} has {d.local_mem_size}
     steps:
       - at: largest_variable(k, "local", 1)
         message: '{size_text(largest_variable(k, "local", 1))}'
@@ -899,7 +901,7 @@ rules:
         where: most_local_bytes(k)
         require: local_bytes(k) <= int(most_local_bytes(k))
         message: >-
-          the kernel {k} takes {qualifier(local_bytes(k))}{at_least(local_bytes(k))} bytes of local memory, but its target environment has
+          the kernel {k} takes {total_text(local_bytes(k))} bytes of local memory, but its target environment has
           {most_local_bytes(k)}
       launch:
         for: l in launches, d in devices
@@ -910,7 +912,7 @@ rules:
           local_bytes(l.declaration) + l.local_bytes <= d.local_mem_size if l.declaration
           else any(local_bytes(k) + l.local_bytes <= d.local_mem_size for k in kernels_for(l))
         message: >-
-          this launch adds {l.local_bytes} bytes of local memory to the {qualifier(local_bytes(l.kernel))}{at_least(local_bytes(l.kernel))}
+          this launch adds {l.local_bytes} bytes of local memory to the {total_text(local_bytes(l.kernel))}
           of {l.kernel}, but {d} has {d.local_mem_size}
         steps: []
         help: Give the launch less local memory.
@@ -921,7 +923,7 @@ rules:
                                        if d.local_mem_size is not None)
         require: at_least(local_bytes(k)) <= cuda_limit["shared_bytes"]
         message: >-
-          the kernel {k} takes {qualifier(local_bytes(k))}{at_least(local_bytes(k))} bytes of static shared memory, but CUDA allows
+          the kernel {k} takes {total_text(local_bytes(k))} bytes of static shared memory, but CUDA allows
           {cuda_limit["shared_bytes"]}
         help: Shrink the arrays, or make them dynamic and ask for more with cudaFuncSetAttribute.
       dynamic:
@@ -944,7 +946,7 @@ rules:
         where: d.max_constant_buffer_size is not None and not is_shader(k)
         require: constant_bytes(k) <= d.max_constant_buffer_size
         message: >-
-          the kernel {k} reaches {qualifier(constant_bytes(k))}{at_least(constant_bytes(k))} bytes of constant variables, but {d} allows
+          the kernel {k} reaches {total_text(constant_bytes(k))} bytes of constant variables, but {d} allows
           {d.max_constant_buffer_size}
         steps:
           - at: largest_variable(k, "constant", 1)
@@ -974,7 +976,7 @@ rules:
         where: is_for_nvidia(k) and not any(d.max_constant_buffer_size for d in devices)
         require: at_least(constant_bytes(k)) <= cuda_limit["constant_bytes"]
         message: >-
-          the kernel {k} reaches {qualifier(constant_bytes(k))}{at_least(constant_bytes(k))} bytes of constant variables, but CUDA allows
+          the kernel {k} reaches {total_text(constant_bytes(k))} bytes of constant variables, but CUDA allows
           {cuda_limit["constant_bytes"]}
     help: Move some of the data to global memory.
 
@@ -983,13 +985,13 @@ rules:
     where: d.max_parameter_size is not None
     require: argument_bytes(k) <= d.max_parameter_size
     message: >-
-      the arguments of the kernel {k} take {qualifier(argument_bytes(k))}{at_least(argument_bytes(k))} bytes, but {d} allows
+      the arguments of the kernel {k} take {total_text(argument_bytes(k))} bytes, but {d} allows
       {d.max_parameter_size}
     help: Put large arguments in a buffer, and pass a pointer to it.
     cases:
       bytes: {}
       count:
-        # The specification's words on CL_DEVICE_MAX_PARAMETER_SIZE.
+        # OpenCL, CL_DEVICE_MAX_PARAMETER_SIZE: with the minimum size, only 128 arguments can be passed.
         where: d.max_parameter_size == 1024 and argument_count(k) > 128
         require: argument_bytes(k) > d.max_parameter_size
         message: >-
@@ -1000,7 +1002,7 @@ rules:
         where: is_for_nvidia(k) and not any(d.max_parameter_size for d in devices)
         require: at_least(argument_bytes(k)) <= cuda_limit["argument_bytes"]
         message: >-
-          the arguments of the kernel {k} take {qualifier(argument_bytes(k))}{at_least(argument_bytes(k))} bytes, but CUDA allows
+          the arguments of the kernel {k} take {total_text(argument_bytes(k))} bytes, but CUDA allows
           {cuda_limit["argument_bytes"]}
 
   device-work-group-size:

@@ -101,7 +101,9 @@ _FILE = {
     "name": Field(TEXT, "The last part of the path."),
     "folder": Field(TEXT, "The name of the folder that holds it."),
     "format": Field(
-        word("format"), "`mlir`, `cir`, `opencl-c`, `cuda`, `hip`, `llvm-ir` or `spirv`."
+        word("format"),
+        "`mlir`, `cir`, `opencl-c`, `cuda`, `hip`, `llvm-ir` or `spirv`; of a host, `c`, `c++` or "
+        "`python`.",
     ),
     "variant": Field(TEXT, "The settings under which it was read, if there are several."),
     "host_options": Field(optional(TEXT), "The `options` of the handles that this reading is for."),
@@ -531,7 +533,7 @@ _DIVERGENCE = {
     "ids": Field(_words(), "The ids on which that depends.", "ids_id"),
     "has_exited": Field(BOOL, "Whether the other returns, rather than wait at another barrier."),
     "is_early_return": Field(BOOL, "Whether it may leave by a `return` in the kernel's text."),
-    "is_loop": Field(BOOL, "Whether they part at a loop's condition."),
+    "is_loop": Field(BOOL, "Whether they diverge at a loop's condition."),
     "is_rounded_up": Field(BOOL, "Whether it is a global id, and the host rounds its range up."),
 }
 

@@ -94,7 +94,7 @@ def rules_schema() -> str:
         "extends": _some(_TEXT | {"examples": ["builtin"]}, "`builtin`, or other rules files."),
         "target": {"description": "For modules that name none.", "enum": list(TARGETS)},
         "exclude": _some(_TEXT, "Files that are not read, as in .gitignore."),
-        "sources": _some(_keys(_SOURCES, "glob"), "How OpenCL C is built."),
+        "sources": _some(_keys(_SOURCES, "glob"), "How OpenCL C, CUDA and HIP are built."),
         "launches": _some(_keys(_LAUNCHES, "glob", "block"), "How kernels are launched."),
         "profiles": _some(_TEXT | {"examples": list(builtin_profiles())}, "Device profiles."),
         "suppress": _some(_keys(_SUPPRESS, "glob", "rules"), "Findings that are accepted."),

@@ -7,7 +7,8 @@ define:
      and (numbering(f.module) == numbering(d.module) or not (f.module.triple and d.module.triple))
      and (len(f.params) == len(d.params) or is_in_library(f))]
   is_in_library(f): not any(g.is_kernel for g in f.module.functions)
-  # Of several, we cannot tell which is linked. If they agree and do not fit, any shows the fault.
+  # Of several definitions, nothing says which is linked. One is taken only if they all have one
+  # signature and it is not the declaration's, since the call is then wrong with any of them.
   linked(d): >-
     next(linked_definitions(d), d)
       if len(linked_definitions(d)) == 1

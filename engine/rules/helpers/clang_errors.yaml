@@ -1,5 +1,5 @@
 define:
-  # clang's errors. After one that no rule owns, clang guesses, and so may report what is not there.
+  # clang's errors. After one that only incomplete-read reports, later ones may be artefacts of its recovery.
   rule_of_text(e): >-
     next(clang_error[pattern] for pattern in clang_error
          if e.cause is None and e.file.format == "opencl-c" and matches(e.message, pattern))
@@ -44,7 +44,7 @@ define:
     else f"`{e.subject}` is not defined before OpenCL C 2.0: pass `--std CL2.0`" if needs_later_version(e)
     else f"`{e.subject}` is not defined: pass `-D {e.subject}=...`"
 
-  # Of all readings of a file. Each function that rests on a stand-in repeats it.
+  # The stand-ins of all variants of a file, without their repeats in the functions that use them.
   stand_ins_of(path): >-
     [e for e in problems if e.cause == "assumed-setting" and e.function is None and e.file.path == path]
   # A stand-in may hide floats of this width, or choose the branch that has them.

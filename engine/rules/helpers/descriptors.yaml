@@ -7,7 +7,7 @@ define:
   previous_descriptor(k, v): >-
     next(old for old in descriptors(k.previous) if is_same_slot(old, v) and is_same_resource(old, v))
     or next(old for old in descriptors(k.previous) if is_same_slot(old, v))
-  # A host knows no names, and one descriptor can serve as an image, a sampler or both.
+  # Names do not matter to a host, and one descriptor can serve as an image, a sampler or both.
   is_same_resource(a, b): >-
     a.storage_class == b.storage_class
     and resource_layout(a.type.innermost) == resource_layout(b.type.innermost)

@@ -8,7 +8,7 @@ define:
     {v for f in k.reachable if f.globals for v in f.globals if is_data_in(v, space)}
   bytes_in(k, space): >-
     sum(v.type.size for v in variables_in(k, space)) + sum(v.type.size for v in globals_in(k, space))
-  qualifier(total): '"" if known(total) else "at least "'
+  total_text(total): f"{'' if known(total) else 'at least '}{at_least(total)}"
   is_data_in(v, space): >-
     placed_space(v) == space and v.type.innermost.kind not in ["image", "sampler"] and "dynamic" not in v.attrs
   # Before 2.0, OpenCL has no variables in global memory, so `emit` moves the tables that fit.
@@ -17,7 +17,7 @@ define:
       and v.module.stated_target == "opencl" and known(v.type.size) and v.type.size <= 64 * 2**10
     else v.space
 
-  # The least that the host must give for a pointer, where the type says more than "some numbers".
+  # The smallest buffer that a parameter's type allows. A pointer to a scalar or vector states none.
   buffer_bytes(p): >-
     0 if p.by_value or not known(p.type)
     else (p.type.size if known(p.type.size) else 0) if p.type.kind == "memref"
@@ -35,14 +35,14 @@ define:
        for o in f.ops if is_collective(o) and o.results]
   is_collective(o): >-
     o.name in ["gpu.all_reduce", "gpu.rotate", "gpu.shuffle", "gpu.subgroup_broadcast", "gpu.subgroup_reduce"]
-  # The reductions of each type share one array, and each has its own total.
+  # The reductions of one type share an array, and each has a variable for its result.
   reductions(k): '[o for o in collectives(k) if o.name == "gpu.all_reduce"]'
   reduction_slots(k): min(work_items(k), 256) if k.work_group_size else 256
   reduction_bytes(k): >-
     sum(o.results[0].size for o in reductions(k))
     + sum(t.size * reduction_slots(k) for t in {o.results[0] for o in reductions(k)})
   # Each work-item has a slot for each type, and a word that tells a reduction whether it is active.
-  # Left out is the one word with which a loop around such an op takes its votes.
+  # Not counted: one more word, with which the work-items agree whether to repeat a loop around such an op.
   exchanges(k): '[o for o in collectives(k) if o.name != "gpu.all_reduce"]'
   lane_of(t): t.element if t.kind == "vector" else t
   exchange_bytes(k): >-
@@ -107,10 +107,10 @@ define:
     or f.op == "gpu.launch" and any(float_bits(p.type) == bits for p in f.params if known(p.type))
   has_floats(o, bits): >-
     any(float_bits(t) == bits for t in o.types
-        if known(t) and o.name not in ["alloca", "getelementptr"] and not is_notional(o, t))
-    or any(float_bits(t) == bits for t in o.results if known(t) and not is_notional(o, t))
+        if known(t) and o.name not in ["alloca", "getelementptr"] and not is_folded_or_promoted(o, t))
+    or any(float_bits(t) == bits for t in o.results if known(t) and not is_folded_or_promoted(o, t))
   # clang folds a constant scalar, and widens a float for printf only on a device that has doubles.
-  is_notional(o, t): >-
+  is_folded_or_promoted(o, t): >-
     o.name.startswith("cl.") and t.kind == "float" and ("constant" in o.attrs or "promoted" in o.attrs)
   first_computing_with(k, bits): >-
     next(f for f in k.reachable if f.has_body and computes_with(f, 16)) if bits == 16

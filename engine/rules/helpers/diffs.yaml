@@ -54,7 +54,7 @@ define:
      if o.path == f.path and o.variant == f.variant and o.is_old != f.is_old and not o.is_header]
   # A file may hold several programs in strings.
   twin_file(f): next(o for o in twin_files(f) if unread_part(o)) or next(twin_files(f))
-  # A struct without a name is known by being the one passed, or by taking another's place.
+  # An unnamed struct is matched with the old parameter's own, or else with an unnamed one that is gone.
   vanished_structs(p): >-
     [t for t in p.previous.type.mentions if t.kind == "struct" and not t.name
      and t != carried_type(p.previous) and t not in p.type.mentions]
