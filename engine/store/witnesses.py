@@ -37,7 +37,7 @@ def _text(data: bytes, event: "Event") -> str | None:
     (line, column, *_), end = event.place, event.op.end
     if not (line and column and end):
         return None
-    lines = data.decode(errors="replace").split("\n")[line - 1 : end[0]]
+    lines = [each.decode(errors="replace") for each in data.splitlines()[line - 1 : end[0]]]
     lines[-1:] = [last[: end[1] - 1] for last in lines[-1:]]
     text = " ".join("\n".join(lines)[column - 1 :].split())
     return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}..."
