@@ -67,6 +67,10 @@ class Table {
     const [first, end] = [(page - 1) * size, Math.min(page * size, total)];
     const range = `${number(first + 1)}–${number(end)} of ${number(total)}`;
     $(".pager output", this.section).value = total ? range : ifEmpty;
+    const isCut = view.isPrinting && end < total;
+    $(".cut", this.section).textContent = isCut
+      ? `Only the first ${number(end)} of ${number(total)} rows are printed. Filter the table to print the others.`
+      : "";
     for (const button of this.section.querySelectorAll(".pager button")) {
       const target = page + Number(button.value);
       const exists = 1 <= target && target <= lastPage;
