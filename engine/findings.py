@@ -137,7 +137,7 @@ class Report:
     kernels: int = 0
     launches: int = 0
     rules: list[RuleSummary] = field(default_factory=list)
-    """Those that ran."""
+    """Those that were chosen. `unchecked` names any that could not run."""
     scope: list[str] = field(default_factory=list)
     """The files and folders that were named, as absolute paths."""
     suppressed: int = 0
@@ -157,6 +157,13 @@ class Report:
     @property
     def files(self) -> int:
         return sum(self.formats.values())
+
+    @property
+    def rules_run(self) -> set[str]:
+        return {rule.id for rule in self.rules}.difference(self.left_out("rule"))
+
+    def left_out(self, kind: str) -> list[str]:
+        return [name for each in self.unchecked if each.kind == kind for name in each.names]
 
     def at_least(self, severity: str) -> list[Finding]:
         counted = SEVERITIES[SEVERITIES.index(severity) :]

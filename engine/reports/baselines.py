@@ -8,14 +8,14 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Final, NamedTuple, TypeVar
 
 from kernvet.engine.errors import KernvetError
-from kernvet.engine.findings import Finding, Omission, Report
+from kernvet.engine.findings import Finding, Report
 from kernvet.engine.output import write_file
 from kernvet.engine.reports.excerpts import Excerpts
 from kernvet.engine.reports.fingerprints import digest, normalized_code, unnumbered
@@ -25,6 +25,9 @@ AnyReport = TypeVar("AnyReport", bound=Report)
 
 VERSION: Final = 2
 """Version 1 has no wordings and no later errors, and its `code` is of the whole line."""
+
+_LACK_IN_KERNEL = r", but (?P<device>.+) lacks (?P<extension>cl_khr_fp\d+)"
+_LACK_AT_FIRST_USE = r"^(?P<device>.+?) cannot build this.* lacks (?P<extension>cl_khr_fp\d+)"
 
 
 class Entry(NamedTuple):
@@ -45,7 +48,7 @@ class Baseline(NamedTuple):
 
 def write_baseline(report: Report, path: Path) -> Baseline:
     """JSON with one entry a line, in an order that moving code does not change."""
-    entries = sorted(_entries(report, _with_later_errors(report), VERSION))
+    entries = sorted(_entries(report, _with_later_errors(report, VERSION), VERSION))
     wordings = _wordings(report, {entry.rule for entry in entries})
     listed = ",".join(f"\n  {json.dumps(entry._asdict())}" for entry in entries)
     head = f'"kernvet_baseline": {VERSION}, "wordings": {json.dumps(wordings, sort_keys=True)}'
@@ -58,7 +61,7 @@ def load_baseline(path: Path) -> Baseline:
         document = json.loads(path.read_bytes())
         version = document["kernvet_baseline"]
         if version not in (1, VERSION):
-            raise KernvetError(f"the baseline {path} has version {version}, not 1 or {VERSION}")
+            raise KernvetError(f"the baseline {path} has version {version!r}, not 1 or {VERSION}")
         entries = [Entry(**entry) for entry in document["findings"]]
         if not all(isinstance(value, str) for entry in entries for value in entry):
             raise TypeError
@@ -74,7 +77,7 @@ def load_baseline(path: Path) -> Baseline:
 
 def without_known(report: AnyReport, baseline: Baseline) -> AnyReport:
     """If a file's first error is accepted, the first of its later ones that is not is reported."""
-    findings = report.findings if baseline.version == 1 else _with_later_errors(report)
+    findings = _with_later_errors(report, baseline.version)
     accepted = dict(enumerate(baseline.entries))
     current = dict(enumerate(_entries(report, findings, baseline.version)))
     wordings = _wordings(report, {entry.rule for entry in accepted.values()})
@@ -87,23 +90,13 @@ def without_known(report: AnyReport, baseline: Baseline) -> AnyReport:
     firsts = [
         next((f for f in (first, *first.later) if id(f) in new), None) for first in report.findings
     ]
-    ran, covers = {rule.id for rule in report.rules}, cache(report.covers)
+    ran, covers = report.rules_run, cache(report.covers)
     return replace(
         report,
         findings=sorted(dict.fromkeys(filter(None, firsts)), key=Finding.sort_key),
         baselined=sum(id(finding) not in new for finding in report.findings),
         mended=sum(entry.rule in ran and covers(entry.path) for entry in accepted.values()),
-        unchecked=[
-            *report.unchecked,
-            *(_unlisted_errors(report, new) if baseline.version == 1 else ()),
-        ],
     )
-
-
-def _unlisted_errors(report: Report, new: Collection[int]) -> Iterator[Omission]:
-    if paths := sorted({f.path for f in report.findings if f.later and id(f) not in new}):
-        reason = "a baseline of version 1 excuses all errors after the first; write it again"
-        yield Omission("path", paths, reason)
 
 
 class _Matching:
@@ -128,19 +121,19 @@ class _Matching:
     def match_missing_floats(self) -> None:
         """Version 1 reported a missing float type on each kernel. Now its first use has it."""
 
-        def missing_type(entry: Entry) -> Hashable:
-            found = re.search(r"lacks (cl_khr_fp\d+)", entry.message)
-            return found and entry.rule == "device-feature" and (entry.path, found[1])
+        def lacks(entries: dict[int, Entry], pattern: str) -> dict[int, Hashable]:
+            return {
+                index: (entry.path, found["device"], found["extension"])
+                for index, entry in entries.items()
+                if entry.rule == "device-feature" and (found := re.search(pattern, entry.message))
+            }
 
-        listed = set(filter(None, map(missing_type, self.accepted.values())))
-        moved = listed & {
-            missing_type(e) for e in self.current.values() if "cannot build" in e.message
-        }
-        for entries in self.accepted, self.current:
-            for index in [
-                index for index, entry in entries.items() if missing_type(entry) in moved
-            ]:
-                del entries[index]
+        old, new = lacks(self.accepted, _LACK_IN_KERNEL), lacks(self.current, _LACK_AT_FIRST_USE)
+        moved = {*old.values()} & {*new.values()}
+        for entries, found in (self.accepted, old), (self.current, new):
+            for index, lack in found.items():
+                if lack in moved:
+                    del entries[index]
 
     def file_name(self, path: str) -> str | None:
         return path.rpartition("/")[2] if self.any_file(path) else None
@@ -173,8 +166,17 @@ class _Matching:
                     break
 
 
-def _with_later_errors(report: Report) -> list[Finding]:
-    return [each for finding in report.findings for each in (finding, *finding.later)]
+def _with_later_errors(report: Report, version: int) -> list[Finding]:
+    """In version 1 a file's first error stands for those with its message or on its line."""
+
+    def repeats(first: Finding, later: Finding) -> bool:
+        return later.message == first.message or later.at[:2] == first.at[:2]
+
+    return [
+        each
+        for first in report.findings
+        for each in (first, *(f for f in first.later if version > 1 or not repeats(first, f)))
+    ]
 
 
 def _wordings(report: Report, ids: Collection[str]) -> dict[str, str]:

@@ -72,15 +72,11 @@ def _data(report: Report) -> dict[str, object]:
 
 def _coverage(report: Report) -> dict[str, object]:
     """Each fact is a term, some names and a remark."""
-    left_out = {
-        kind: [name for each in report.unchecked if each.kind == kind for name in each.names]
-        for kind in ("rule", "path")
-    }
-    ran = sorted({rule.id for rule in report.rules}.difference(left_out["rule"]))
+    ran = sorted(report.rules_run)
     headline = f"{counted(len(ran), 'rule')} ran on {counted(report.files, 'file')}."
-    if rules := left_out["rule"]:
+    if rules := report.left_out("rule"):
         headline += f" {counted(len(rules), 'rule')} could not run."
-    if paths := left_out["path"]:
+    if paths := report.left_out("path"):
         headline += f" Not checked: {counted(len(paths), 'path')}."
     scope = [os.path.relpath(path, report.root) for path in report.scope]
     facts = [

@@ -29,10 +29,9 @@ def render(report: Report) -> str:
     for omission in report.unchecked:
         for id_ in omission.names if omission.kind == "rule" else ():
             cases[id_] = [_skipped(id_, "not run", omission.reason)]
-    if left := list(
-        coverage_gaps(replace(report, unchecked=[o for o in report.unchecked if o.kind != "rule"]))
-    ):
-        cases[_UNCHECKED] = [_skipped(_UNCHECKED, text, text) for text in left]
+    others = [omission for omission in report.unchecked if omission.kind != "rule"]
+    if gaps := list(coverage_gaps(replace(report, unchecked=others))):
+        cases[_UNCHECKED] = [_skipped(_UNCHECKED, text, text) for text in gaps]
     suites = Element("testsuites", name="kernvet")
     for rule, found in sorted(cases.items()):
         suite = SubElement(suites, "testsuite", name=harmless(rule))

@@ -44,9 +44,8 @@ def summary_lines(report: Report) -> list[str]:
 
 
 def what_was_found(report: Report) -> str:
-    nothing = "no new faults" if report.baselined else "no faults"
-    if isinstance(report, Comparison):
-        nothing = "no changes"
+    noun = "changes" if isinstance(report, Comparison) else "faults"
+    nothing = f"no new {noun}" if report.baselined else f"no {noun}"
     others = {
         "undecided": len(report.undecided),
         "suppressed": report.suppressed,

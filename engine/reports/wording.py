@@ -4,7 +4,7 @@ import re
 
 from kernvet.engine.findings import Finding
 from kernvet.engine.readers import FORMATS
-from kernvet.engine.reports.fingerprints import unnumbered
+from kernvet.engine.reports.fingerprints import digest, unnumbered
 from kernvet.engine.rules.ruleset import RuleSet, RuleSource
 
 _EXTENSIONS = "|".join(extension[1:] for extension in FORMATS)
@@ -41,8 +41,8 @@ def may_be_reworded(old: str, new: str) -> bool:
     return _NAME.sub("", old) != _NAME.sub("", new) or sorted(names[0]) == sorted(names[1])
 
 
-def wording_of(rule: RuleSource, ruleset: RuleSet) -> list[str]:
-    """The rule's messages, and the definitions and mappings that they use at any depth."""
+def wording_of(rule: RuleSource, ruleset: RuleSet) -> str:
+    """A hash of the rule's messages, and of the definitions and mappings that they use."""
     texts = [keys["message"].value for keys in rule.expanded().values()]
     seen = set[str]()
     for text in texts:
@@ -52,4 +52,4 @@ def wording_of(rule: RuleSource, ruleset: RuleSet) -> list[str]:
                 texts.append(ruleset.definitions[name].body.value)
             elif name in ruleset.mappings:
                 texts.append(repr(ruleset.mappings[name]))
-    return texts
+    return digest(*texts)

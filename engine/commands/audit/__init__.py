@@ -22,9 +22,7 @@ from kernvet.engine.findings import (
 )
 from kernvet.engine.project import Project
 from kernvet.engine.reports import suppressions
-from kernvet.engine.reports.fingerprints import digest
 from kernvet.engine.reports.suppressions import Comment, Suppressions, suppress
-from kernvet.engine.reports.wording import wording_of
 from kernvet.engine.rules.plans import Plans
 from kernvet.engine.rules.ruleset import RuleSet
 from kernvet.engine.workspace.session import Request, Session, load_plans, open_session
@@ -69,14 +67,11 @@ class Audit:
 
     def report(self, session: Session) -> Report:
         ruleset, report = session.ruleset, report_of(session, self._ids)
-        findings, not_run = report.findings, self._not_run(session)
+        findings, not_run = report.findings, self._not_run(session, report)
         report = replace(
             report,
             findings=_with_later_errors(findings, session) if self.later_errors else findings,
-            rules=[
-                *(_worded(rule, ruleset) for rule in report.rules),
-                *(rule for rule in _own_rules(ruleset) if rule.id in self._ids),
-            ],
+            rules=[*report.rules, *(rule for rule in _own_rules(ruleset) if rule.id in self._ids)],
             scope=[str(path) for path in session.project.paths],
             profiles=[device.name for device in ruleset.devices],
             unchecked=[
@@ -109,13 +104,18 @@ class Audit:
             if len(rule.checks) == (0 if ruleset.devices else rule.device_checks)
         } | {rule.id: TURNED_OFF for rule in _own_rules(ruleset) if rule.severity == "off"}
 
-    def _not_run(self, session: Session) -> list[str]:
+    def _not_run(self, session: Session, report: Report) -> list[str]:
         """The chosen rules that lack a device. A target environment is a device too."""
         obstacles = self._obstacles
         if not (session.ruleset.devices or session.query(_ENVIRONMENTS)):
-            rules = self.plans.rules("sqlite").rules
-            obstacles = {id_: _NO_DEVICE for id_ in rules if rules[id_].device_checks} | obstacles
-            runnable_ids(self._known, self.select, self.ignore, obstacles)
+            # A rule may also have cases that need no device.
+            reported = {row.rule for row in (*report.findings, *report.undecided)}
+            obstacles = {
+                id_: _NO_DEVICE
+                for id_, rule in self.plans.rules("sqlite").rules.items()
+                if rule.device_checks and id_ not in reported
+            } | obstacles
+            runnable_ids(self._known, self.select, self.ignore, obstacles)  # For its error.
         chosen = chosen_ids(self._known, self.select, self.ignore)
         return sorted(id_ for id_ in chosen if obstacles.get(id_) == _NO_DEVICE)
 
@@ -137,10 +137,6 @@ def comments_of(session: Session) -> Collection[Comment]:
         (Location(path, line, column, is_old=is_old), text, applies_to)
         for path, line, column, is_old, text, applies_to in session.query(COMMENTS)
     )
-
-
-def _worded(rule: RuleSummary, ruleset: RuleSet) -> RuleSummary:
-    return rule._replace(wording=digest(*wording_of(ruleset.rules[rule.id], ruleset)))
 
 
 def _own_rules(ruleset: RuleSet) -> Iterator[RuleSummary]:

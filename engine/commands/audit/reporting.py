@@ -1,11 +1,13 @@
 """The findings of some rules, with the counts of what they ran on."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Final
 
-from kernvet.engine.findings import Finding, Report, Step, distinct
+from kernvet.engine.findings import Finding, Report, RuleSummary, Step, distinct
+from kernvet.engine.reports.wording import wording_of
 from kernvet.engine.rules.ruleset import RuleSet
 from kernvet.engine.rules.verdicts import findings_of
 from kernvet.engine.workspace.session import Session
@@ -21,6 +23,8 @@ _CUDA_PATHS = '{f.path for f in files if f.format in ["cuda", "hip"]}'
 
 COUNTS: Final = NOT_WHOLLY_READ, KERNELS, _LAUNCHES, _CUDA_PATHS
 """The queries that a report needs beside its rules."""
+
+_CODE_OR_PATH = re.compile(r"(`[^`]*`|(?<!\S)\S*(?:/|\.\w+:\d)\S*)")
 
 
 def report_of(session: Session, rule_ids: Collection[str]) -> Report:
@@ -44,10 +48,14 @@ def report_of(session: Session, rule_ids: Collection[str]) -> Report:
         len(is_unread) - sum(is_unread.values()),
         len({kernel for kernel in session.query(KERNELS) if not kernel[0]}),
         sum(count for (count,) in session.query(_LAUNCHES)),
-        rules=[rule.summary for rule in rules],
+        rules=[_with_wording(rule.summary, session.ruleset) for rule in rules],
         unread_files=sum(is_unread.values()),
         unchecked=session.survey.omissions(),
     )
+
+
+def _with_wording(rule: RuleSummary, ruleset: RuleSet) -> RuleSummary:
+    return rule._replace(wording=wording_of(ruleset.rules[rule.id], ruleset))
 
 
 def _in_cuda_terms(finding: Finding, cuda_paths: Collection[str], ruleset: RuleSet) -> Finding:
@@ -57,9 +65,10 @@ def _in_cuda_terms(finding: Finding, cuda_paths: Collection[str], ruleset: RuleS
     words = ruleset.mappings.get("cuda_word")
 
     def reworded(text: str) -> str:
+        parts = _CODE_OR_PATH.split(text)
         for word, own in words.items() if isinstance(words, dict) else ():
-            text = text.replace(str(word), str(own))
-        return text
+            parts[::2] = [prose.replace(str(word), str(own)) for prose in parts[::2]]
+        return "".join(parts)
 
     return replace(
         finding,
