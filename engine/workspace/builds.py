@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from kernvet.engine.errors import KernvetError
+from kernvet.engine.git import checkout_of
 from kernvet.engine.globs import compile_globs
 from kernvet.engine.ir.build import (
     ARCH,
@@ -24,7 +25,7 @@ from kernvet.engine.project import Project
 from kernvet.engine.readers import CUDA_FORMATS
 from kernvet.engine.rules.profiles import compiler_of
 from kernvet.engine.rules.ruleset import Device, SourceGroup
-from kernvet.engine.trust import OUTSIDE, checkout_around, is_within, outermost
+from kernvet.engine.trust import OUTSIDE, is_within, outermost
 from kernvet.engine.workspace.device_groups import DeviceGroups, Named
 from kernvet.engine.workspace.embedded import for_each_string
 from kernvet.engine.workspace.toolkits import toolkit_folders
@@ -174,9 +175,9 @@ def _open_folders(project: Project) -> tuple[str, ...]:
     may be one that holds other projects too.
     """
     named = {path if os.path.isdir(path) else path.parent for path in project.paths}  # noqa: PTH112
-    folders = [*named, *(checkout_around(folder) or project.root for folder in named)]
+    folders = [*named, *(checkout_of(folder) or project.root for folder in named)]
     is_rules_folder = project.rules_path and absolute(project.rules_path).parent == project.root
-    if checkout := checkout_around(project.root):
+    if checkout := checkout_of(project.root):
         folders.append(checkout)
     if is_rules_folder:
         folders.append(project.root)

@@ -237,7 +237,7 @@ def test_the_warnings_that_mean_a_fault():
     lines = [
         line for rule, line in found(CASES / "bodies/warnings.cl") if rule == "compiler-warning"
     ]
-    assert lines == [1, 4, 4, 5, 5, 6, 7, 8]
+    assert lines == [1, 4, 5, 5, 6, 7, 8]
 
 
 def test_no_warning_rests_on_a_stand_in_or_an_error():

@@ -331,3 +331,10 @@ def test_twenty_thousand_findings_are_all_searched_but_not_all_drawn(browser):
     assert page.range() == "51-100 of 20,000"
     page.one("#findings input").send_keys("#19999.")
     assert page.texts("#findings .message") == ["fault #19999."]
+
+
+def test_a_table_that_is_printed_in_part_says_so(browser):
+    page = opened(browser, many(2001))
+    assert page.texts("#findings .cut") == [""]
+    browser.execute_script("dispatchEvent(new Event('beforeprint'))")
+    assert "first 2,000 of 2,001 rows" in page.texts("#findings .cut")[0]

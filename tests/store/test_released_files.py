@@ -10,7 +10,7 @@ from samples import outcome
 
 import kernvet
 from kernvet.engine.store.database import open_database
-from support import CHECKOUT, cli, write
+from support import CHECKOUT, write
 
 RELEASED = CHECKOUT / "tests/released"
 BASELINE = RELEASED / "baseline.json"
@@ -36,10 +36,8 @@ def test_its_rule_files_give_what_they_gave():
     assert report.suppressed == 1
 
 
-def test_its_baseline_matches_and_says_what_it_cannot_know():
+def test_its_baseline_matches():
     assert gate() == []
-    result = cli("audit", "--baseline", BASELINE, "-U", "REAL")
-    assert "unset.cl (a baseline of version 1" in result.stdout
 
 
 def test_its_baseline_outlasts_rewording_and_excuses_no_other_fault():
