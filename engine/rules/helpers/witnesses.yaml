@@ -9,6 +9,12 @@ define:
   # No device has sub-groups wider than 128.
   may_be_ordered(c): c.has_subgroup_barrier and c.subgroup_width <= 128
   is_warp_synchronous(c): c.is_volatile and c.subgroup_width is not None and c.subgroup_width <= 32
+  # As in `t[i] += 1`, which is one finding.
+  is_read_for_update(o): >-
+    o.action == "read"
+    and any(w.action == "write" and w.kernel == o.kernel and w.file == o.file and w.line == o.line
+            and w.memory == o.memory and w.index == o.index and w.work_item == o.work_item
+            and join(w.tried) == join(o.tried) for w in overruns)
   circumstances(w): >-
     f"{'with' if w.is_block_known else 'assuming'} work-groups of {join(w.block, 'x')}"
     + (f", if {join(w.tried, ' and ')}" if w.tried else "")
