@@ -31,8 +31,6 @@ class Row(NamedTuple):
     """In seconds, as is `theirs`."""
     theirs: float
     beside: str
-    most: float | None
-    """The greatest ratio of the two that meets the target, if there is one."""
 
 
 class Launch(NamedTuple):
@@ -72,13 +70,7 @@ def kernel_rows(repeats: int = 40) -> Iterator[Row]:
             for side in turn % 2, 1 - turn % 2:
                 times[side].append(pair[side](*args, grid=grid, block=block).seconds)
         first, second = map(min, times)
-        yield Row(
-            name,
-            first,
-            second,
-            f"OpenCL C on {pair[0].device}",
-            1.15 if name == "all_reduce" else 1.05,
-        )
+        yield Row(name, first, second, f"OpenCL C on {pair[0].device}")
 
 
 def generated_kernel(number: int) -> str:
@@ -146,15 +138,15 @@ def emit_row(count: int = 200, repeats: int = 3, jobs: int = 2) -> Row:
 
         ours()  # Compiles the bytecode.
         first, second = medians(repeats, ours, theirs)
-    return Row(f"`emit`, {count} kernels", first, second, "mlir-opt-22 and mlir-translate-22", 0.1)
+    return Row(f"`emit`, {count} kernels", first, second, "mlir-opt-22 and mlir-translate-22")
 
 
 def main() -> None:
-    print("| Work | kernvet | Beside | Its time | Ratio | Target |\n|---|---|---|---|---|---|")
+    print("| Work | kernvet | Beside | Its time | Ratio |\n|---|---|---|---|---|")
     for row in (*kernel_rows(), emit_row()):
         times = [f"{seconds * 1000:,.2f} ms" for seconds in (row.ours, row.theirs)]
-        ratio = f"{row.ours / row.theirs:.2f} | {f'at most {row.most}' if row.most else 'none'}"
-        print(f"| {row.work} | {times[0]} | {row.beside} | {times[1]} | {ratio} |")
+        ratio = row.ours / row.theirs
+        print(f"| {row.work} | {times[0]} | {row.beside} | {times[1]} | {ratio:.2f} |")
 
 
 if __name__ == "__main__":
