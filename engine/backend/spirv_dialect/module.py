@@ -18,7 +18,7 @@ from kernvet.engine.backend.spirv_dialect.types import Types
 from kernvet.engine.errors import op_error
 from kernvet.engine.ir.attributes import Symbol
 from kernvet.engine.ir.interface import Binary, KernelInterface, Parameter
-from kernvet.engine.ir.program import Function, Module, Op, Region
+from kernvet.engine.ir.program import Function, Module, Op, ops_in
 from kernvet.engine.ir.types import Type
 from kernvet.engine.spirv.binary import version_of
 from kernvet.engine.spirv.dialect import enumerant_text
@@ -141,7 +141,7 @@ class _ModuleWriter:
         reached, seen = [function], {function}
         for current in reached:
             yield from (variable.name for variable in current.globals if variable.name)
-            for op in _ops_in(current.body):
+            for op in ops_in(current.body):
                 if op.name == "spirv.FunctionCall":
                     name = attribute(op.attrs, "callee", Symbol).path[-1]
                     callee = self.symbols.ops[name].function
@@ -157,11 +157,3 @@ class _ModuleWriter:
 def _main_name(capability: str) -> str:
     entry = capability_named(capability)
     return entry.name if entry else capability
-
-
-def _ops_in(region: Region) -> Iterator[Op]:
-    for block in region:
-        for op in block.ops:
-            yield op
-            for inner in op.regions:
-                yield from _ops_in(inner)
