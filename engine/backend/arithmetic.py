@@ -159,8 +159,9 @@ def operate(code: Lowering, name: str, left: Scalar, right: Scalar) -> Scalar:
 
 def product(code: Lowering, left: Scalar, right: Scalar) -> Scalar:
     """Of integers, or of floats; that is never fused into a sum."""
-    result = reduce(code, "mul", left, right)
-    if result.type.kind == "float" and not code.is_held(result.type):
+    is_float = left.type.kind == "float"
+    result = operate(code, "mulf" if is_float else "muli", left, right)
+    if is_float and not code.is_held(result.type):
         code.keep_rounding(result)
     return result
 
@@ -175,6 +176,8 @@ def both(code: Lowering, left: Scalar, right: Scalar) -> Scalar:
 
 
 def reduce(code: Lowering, kind: str, left: Scalar, right: Scalar) -> Scalar:
+    if kind == "mul":
+        return product(code, left, right)
     suffix = "" if len(kind) > 3 else "f" if left.type.kind == "float" else "i"
     return operate(code, kind + suffix, left, right)
 

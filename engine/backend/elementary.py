@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Final
 
-from kernvet.engine.backend.arithmetic import compare_floats
+from kernvet.engine.backend.arithmetic import both, compare_floats
 from kernvet.engine.backend.conversions import convert_float
 from kernvet.engine.backend.lowering import Lowering
 from kernvet.engine.backend.values import FLOATS, INTEGERS, Scalar, Unsupported
@@ -146,9 +146,12 @@ def _power(code: Lowering, base: Scalar, exponent: Scalar) -> Scalar:
     result = code.select(_is(code, size, "oeq", 1), size, result)
     is_odd = is_fraction(_with(code, "OpFMul", exponent, 0.5))
     signed = code.select(is_odd, _copysign(code, result, base), result)
-    unreal = code.select(_is(code, base, "olt", 0), number(math.nan), result)
-    result = code.select(is_fraction(exponent), unreal, signed)
-    return code.select(_is(code, exponent, "oeq", 0), number(1), result)
+    has_no_root = both(code, _is(code, base, "olt", 0), _is(code, base, "ogt", -math.inf))
+    of_fraction = code.select(has_no_root, number(math.nan), result)
+    result = code.select(is_fraction(exponent), of_fraction, signed)
+    result = code.select(compare_floats(code, "uno", base, exponent), number(math.nan), result)
+    is_one = code.test("OpLogicalOr", _is(code, exponent, "oeq", 0), _is(code, base, "oeq", 1))
+    return code.select(is_one, number(1), result)
 
 
 COMPOSED: Final[dict[str, Callable[..., Scalar]]] = {

@@ -47,14 +47,17 @@ class _Mask:
         if any(each.name in EXCHANGES for each in code.compilation.reached(op)):
             return lower()
         with masked(code, None):
-            if self.is_active.known or _is_harmless(op):
+            if self.is_active.known or _is_harmless(code, op):
                 return lower()
             others = zeros(code, op.result_types)
             return flow.choose(code, self.is_active, lower, lambda: others, op.result_types)
 
 
-def _is_harmless(op: Op) -> bool:
+def _is_harmless(code: Lowering, op: Op) -> bool:
     """Whether an inactive work-item may run it, on whatever values it has."""
+    if op.name == "gpu.barrier":
+        # A structured target also masks `cf` blocks that only part of the group has entered.
+        return not code.is_structured
     if op.regions or any(part in op.name for part in _MAY_TRAP):
         return False
     takes, gives = (

@@ -28,7 +28,7 @@ from kernvet.engine.backend.values import (
     lane_type,
     vector_of,
 )
-from kernvet.engine.ir.interface import KernelInterface, Parameter, hidden_arguments
+from kernvet.engine.ir.interface import Hidden, KernelInterface, Parameter, hidden_arguments
 from kernvet.engine.ir.program import Function, Param
 from kernvet.engine.ir.types import Type
 
@@ -48,6 +48,10 @@ class _Argument(NamedTuple):
 def _states_size(memref: Type, storage_class: str) -> bool:
     """Such a parameter points to an array, so that the binary tells how much memory it takes."""
     return storage_class != "CrossWorkgroup" and memref.size > 0
+
+
+def _name_of(hidden: Hidden, memref: Param) -> str:
+    return f"{memref.name}_{hidden.what}{'' if hidden.what == 'offset' else hidden.dimension}"
 
 
 class OpenCL(Lowering):
@@ -77,14 +81,7 @@ class OpenCL(Lowering):
     def arguments(self) -> list[Value]:
         params, infos = self.kernel.params, self.compilation.derived.arguments[self.kernel]
         ids = [self._parameter(param, info) for param, info in zip(params, infos, strict=True)]
-        dynamic = iter(
-            [
-                self._size(
-                    f"{params[h.param].name}_{h.what}{h.dimension}".replace("offset0", "offset")
-                )
-                for h in self._hidden
-            ]
-        )
+        dynamic = iter([self._size(_name_of(h, params[h.param])) for h in self._hidden])
         return [
             described(self, p.type, self._storage(id_, p.type, p.storage_class), dynamic)
             if p.storage_class
