@@ -119,7 +119,9 @@ def _spirv_kernels(file: Runnable, name: str, spirv_modules: bool) -> list[_Cand
     lowered = [] if spirv_modules else list(_gpu_kernels(file))
     if any(each.function.name == name and not _is_empty(each.function) for each in lowered):
         return lowered
-    return [*lowered, *_converted_kernels(file)]
+    converted = list(_converted_kernels(file))
+    replaced = {each.function.name for each in converted}
+    return [*(each for each in lowered if each.function.name not in replaced), *converted]
 
 
 def _is_empty(kernel: Function) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from kernvet.engine.ir.program import Op
 from kernvet.engine.runtime.dtypes import Array
-from kernvet.engine.runtime.host.interpreter import COMPUTATIONS, Frame, applying
+from kernvet.engine.runtime.host.interpreter import COMPUTATIONS, Frame, applying, define
 from kernvet.engine.runtime.host.machine import Fault
 
 _ARITHMETIC: Final = {f"arith.{name}" for name in "constant addf subf mulf divf negf".split()}
@@ -24,7 +24,7 @@ def batched(loop: Op) -> Callable[[Frame, range], bool]:
     """The function tells whether it ran the loop. If not, it has changed nothing."""
     block = loop.regions[0][0]
     counter, ops = block.args[0][0], [op for op in block.ops if op.name != "scf.yield"]
-    if loop.results or not all(map(_is_simple, ops)):
+    if loop.result_types or not all(map(_is_simple, ops)):
         return lambda _frame, _indices: False
     accesses = [op for op in ops if op.name in _ACCESSES]
     steps = {op: applying(COMPUTATIONS[op.name](op), op) for op in ops if op not in accesses}
@@ -36,14 +36,14 @@ def batched(loop: Op) -> Callable[[Frame, range], bool]:
             places = {op: _elements(op, frame, counter, indices) for op in accesses}
         except Fault:
             return False
-        stored = [place for op, place in places.items() if not op.results]
+        stored = [place for op, place in places.items() if not op.result_types]
         if not all(_are_independent(one, other) for one in stored for other in places.values()):
             return False
         for op in ops:
             if op in steps:
                 steps[op](frame)
-            elif op.results:
-                frame[op.results[0]] = places[op].copy()
+            elif op.result_types:
+                define(frame, op, [places[op].copy()])
             else:
                 places[op][...] = frame[op.operands[0]]
         return True
@@ -58,7 +58,7 @@ def _is_simple(op: Op) -> bool:
 
 def _elements(access: Op, frame: Frame, counter: str, indices: range) -> Array:
     """Those that it touches, one an iteration, or one in all."""
-    name, *subscripts = access.operands if access.results else access.operands[1:]
+    name, *subscripts = access.operands if access.result_types else access.operands[1:]
     if subscripts.count(counter) > 1:
         raise Fault("it runs along a diagonal")
 
@@ -68,7 +68,7 @@ def _elements(access: Op, frame: Frame, counter: str, indices: range) -> Array:
     memref = frame[name]
     memref.checked(place(indices[0]))
     memref.checked(place(indices[-1]))
-    array: Array = memref.read() if access.results else memref.write()
+    array: Array = memref.read() if access.result_types else memref.write()
     return array[(*place(slice(indices.start, indices.stop, indices.step)), ...)]
 
 

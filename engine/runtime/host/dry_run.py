@@ -1,10 +1,11 @@
 """Before a launch, follows a `gpu.func` as far as its arguments decide, to find a short array.
 
 What memory holds and which work-item runs are unknown. An op that needs either is skipped, and so
-is a region that may not run, so a fault that is found is certain.
+is a region that may not run. A view that reaches outside its array is a fault, unless the kernel
+only cuts smaller ones from it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Final, NamedTuple
@@ -13,7 +14,7 @@ import numpy as np
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.ir.interface import KernelInterface
-from kernvet.engine.ir.program import Function, Op, Region
+from kernvet.engine.ir.program import Function, Op, Region, ops_in
 from kernvet.engine.runtime.arguments import argument_name
 from kernvet.engine.runtime.code import KernelCode
 from kernvet.engine.runtime.dtypes import Mismatch
@@ -27,6 +28,7 @@ from kernvet.engine.runtime.queue import Passed
 _DIALECTS: Final = ("affine.", "arith.", "index.", "memref.", "vector.")
 _SKIPPED: Final = ("memref.alloc", "memref.alloca", "memref.dealloc")
 _ACCESSES: Final = ("memref.load", "memref.store", "vector.load", "vector.store")
+_NARROWING: Final = ("memref.cast", "memref.dim", "memref.subview")
 
 
 class _Placed(NamedTuple):
@@ -36,6 +38,8 @@ class _Placed(NamedTuple):
 
 class _Unread(Allocation):
     """An argument's buffer, of which only the size is known."""
+
+    allows_overhang = True
 
     def __init__(self, size: int, name: str) -> None:
         super().__init__(size)
@@ -65,18 +69,23 @@ def _check(function: Function, kernel: KernelInterface, *args: bytes | _Placed) 
                 buffer = _Unread(arg.size, argument_name(kernel, index))
                 frame[name] = MemRef(buffer, element_of(type_), arg.layout)
     with np.errstate(all="ignore"):
-        _follow(function.body, frame)
+        _follow(function.body, frame, _only_narrowed(function.body))
 
 
-def _follow(region: Region, frame: Frame) -> None:
+def _only_narrowed(body: Region) -> set[str]:
+    uses = [(name, op.name in _NARROWING) for op in ops_in(body) for name in op.operands]
+    return {name for name, _ in uses} - {name for name, narrows in uses if not narrows}
+
+
+def _follow(region: Region, frame: Frame, narrowed: Collection[str]) -> None:
     for op in region[0].ops if region else ():
         if op.name == "scf.if" and op.operands[0] in frame:
-            _follow(op.regions[0 if frame[op.operands[0]] else 1], dict(frame))
+            _follow(op.regions[0 if frame[op.operands[0]] else 1], dict(frame), narrowed)
         elif op.name == "scf.for":
             for index in _first_and_last(op, frame):
-                _follow(op.regions[0], frame | {op.regions[0][0].args[0][0]: index})
+                _follow(op.regions[0], frame | {op.regions[0][0].args[0][0]: index}, narrowed)
         elif op.name in COMPUTATIONS and op.name.startswith(_DIALECTS) and op.name not in _SKIPPED:
-            _try(op, frame)
+            _try(op, frame, narrowed)
 
 
 def _first_and_last(loop: Op, frame: Frame) -> list[int]:
@@ -87,14 +96,15 @@ def _first_and_last(loop: Op, frame: Frame) -> list[int]:
     return sorted({*counter[:1], *counter[-1:]})
 
 
-def _try(op: Op, frame: Frame) -> None:
-    unknown = [name for name in op.operands if name not in frame]
-    if unknown and op.name not in _ACCESSES:
-        return
+def _try(op: Op, frame: Frame, narrowed: Collection[str]) -> None:
     # If an access is out of bounds with 0 for the unknown indices, it is with any.
     known: dict[str, Any] = {name: frame.get(name, 0) for name in op.operands}
     try:
+        if op.name not in _ACCESSES and not all(name in frame for name in op.operands):
+            _check_inside(known.values())
+            return
         applying(COMPUTATIONS[op.name](op), op)(known)
+        _check_inside(known[name] for name in op.results if name not in narrowed)
     except OutOfBounds as fault:
         memref = next(value for value in known.values() if isinstance(value, MemRef))
         assert isinstance(memref.allocation, _Unread)
@@ -105,3 +115,9 @@ def _try(op: Op, frame: Frame) -> None:
     except (Fault, Mismatch, *MALFORMED):
         return
     frame.update({name: known[name] for name in op.results})
+
+
+def _check_inside(values: Iterable[object]) -> None:
+    for value in values:
+        if isinstance(value, MemRef) and value.overhangs:
+            raise value.overhang_fault()

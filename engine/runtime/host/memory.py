@@ -20,6 +20,9 @@ class OutOfBounds(Fault):
 
 
 class Allocation:
+    allows_overhang = False
+    """Whether a view may reach outside it."""
+
     def __init__(self, size: int) -> None:
         try:
             self.storage = np.zeros(size, np.uint8)
@@ -70,10 +73,19 @@ class MemRef:
     def __post_init__(self) -> None:
         if any(size < 0 for size in self.layout.sizes):
             raise Fault(f"a size is negative: {list(self.layout.sizes)}")
-        storage = self.allocation.storage
-        if self.start < 0 or self.layout.span.start < 0 or self.end > storage.size:
-            raise OutOfBounds(f"the view reaches outside its allocation of {storage.size} bytes")
-        self._array = self.layout.view(storage[self.start :], self.element)
+        if not self.overhangs:
+            self._array = self.layout.view(self.allocation.storage[self.start :], self.element)
+        elif not self.allocation.allows_overhang:
+            raise self.overhang_fault()
+
+    @property
+    def overhangs(self) -> bool:
+        size = self.allocation.storage.size
+        return self.start < 0 or self.layout.span.start < 0 or self.end > size
+
+    def overhang_fault(self) -> OutOfBounds:
+        size = self.allocation.storage.size
+        return OutOfBounds(f"the view reaches outside its allocation of {size} bytes")
 
     @property
     def end(self) -> int:

@@ -98,7 +98,7 @@ def _for(interpreter: Interpreter, op: Op) -> Step:
 
 @interprets("affine.parallel")
 def _parallel(interpreter: Interpreter, op: Op) -> Step:
-    if op.results:
+    if op.result_types:
         raise Fault("the host does not support its reductions")
     lower, upper = affine_map(op, "lowerBoundsMap"), affine_map(op, "upperBoundsMap")
     body, steps = interpreter.region(op.regions[0]), integers(op, "steps")
@@ -129,7 +129,7 @@ def _inner_basis(op: Op, dynamic: Sequence[int], count: int) -> list[int]:
 def _delinearize(op: Op) -> Compute:
     def compute(linear: int, *dynamic: int) -> int | list[int]:
         indices: list[int] = []
-        for size in reversed(_inner_basis(op, dynamic, len(op.results))):
+        for size in reversed(_inner_basis(op, dynamic, len(op.result_types))):
             linear, index = divmod(linear, size)
             indices.insert(0, index)
         return [linear, *indices] if indices else linear

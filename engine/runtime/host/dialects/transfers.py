@@ -104,7 +104,7 @@ def _store(op: Op) -> Compute:
 )
 def _masked(op: Op) -> Compute:
     """The last operand is what to store, or what a lane that is masked off gets."""
-    type_ = op.result_types[0] if op.results else op.operand_types[-1]
+    type_ = op.result_types[0] if op.result_types else op.operand_types[-1]
 
     def compute(memref: MemRef, *operands: Any) -> Array | None:
         *starts, mask, vector = operands
@@ -114,7 +114,7 @@ def _masked(op: Op) -> Compute:
             is_packed = op.name in ("vector.expandload", "vector.compressstore")
             steps = (mask != 0).cumsum().reshape(mask.shape) - 1 if is_packed else starts.pop()
             lanes = _lanes(memref, [*starts[:-1], starts[-1] + steps], mask.shape, mask)
-        if op.results:
+        if op.result_types:
             return lanes.read(type_, vector)
         lanes.write(type_, vector)
         return None

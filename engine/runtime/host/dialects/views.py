@@ -21,7 +21,7 @@ from kernvet.engine.runtime.layouts import Layout, layout_for, row_major
 
 @computes("memref.cast", "memref.memory_space_cast", "memref.assume_alignment")
 def _cast(op: Op) -> Compute:
-    return lambda memref: conforming(memref, op.result_types[0]) if op.results else None
+    return lambda memref: conforming(memref, op.result_types[0]) if op.result_types else None
 
 
 def _view_lists(op: Op, dynamic: Sequence[int]) -> list[tuple[int, ...]]:
