@@ -120,13 +120,13 @@ def only_if(code: Lowering, condition: Scalar, then: Arm, otherwise: Values = ()
     return choose(code, condition, then, lambda: otherwise, [value.type for value in otherwise])
 
 
-def return_unless(code: Lowering, condition: Scalar, farewell: Arm) -> None:
+def return_unless(code: Lowering, condition: Scalar, on_failure: Arm) -> None:
     """Ends the work-item."""
     merge = Join(code, ())
     [failure] = _open_selection(code, merge, 1)
     code.emit("OpBranchConditional", condition.id, merge.label, failure)
     code.start_block(failure)
-    farewell()
+    on_failure()
     code.emit("OpReturn")
     code.start_block(merge.label)
 

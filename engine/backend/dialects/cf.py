@@ -85,20 +85,20 @@ def _flattened(
     import networkx as nx
 
     order = reversed(list(nx.dfs_postorder_nodes(_graph(region), 0)))
-    ahead = {region[index].label: region[index] for index in order}
+    remaining = {region[index].label: region[index] for index in order}
     arrivals = {region[0].label: (lockstep.activity(code), arguments)}
     given = lockstep.zeros(code, results)
     with code.scope():
-        for label in list(ahead):
+        for label in list(remaining):
             is_reached, entering = arrivals[label]
             with lockstep.masked(code, is_reached):
-                last = _body(code, ahead.pop(label), entering, terminator)
+                last = _body(code, remaining.pop(label), entering, terminator)
             with blaming(last):
                 if last.name == terminator:
                     given = lockstep.selected(code, is_reached, code.operands(last), given)
                     continue
                 for successor, condition, values in _conditional_edges(code, last):
-                    if successor not in ahead:
+                    if successor not in remaining:
                         needs = code.target if code.is_structured else "a sub-group op"
                         raise Unsupported(f"{needs} needs structured loops, such as those of scf")
                     is_taken = both(code, is_reached, condition)

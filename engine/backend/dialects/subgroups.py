@@ -103,17 +103,17 @@ def limit_group(code: Lowering) -> None:
 def _offering(code: Lowering, *offered: Scalar) -> Iterator[Read]:
     (own, group), size = place_in_group(code), _size(code)
     slots = group.known or _MOST_WORK_ITEMS
-    boards = [scratch(code, f"exchange {n}", x.type, slots) for n, x in enumerate(offered)]
+    buffers = [scratch(code, f"exchange {n}", x.type, slots) for n, x in enumerate(offered)]
     first = operate(code, "andi", own, code.index(-size))
 
     def read(lane: Scalar) -> list[Scalar]:
         at = code.add(first, operate(code, "andi", lane, code.index(size - 1)))
         if slots % size:  # The last sub-group is short.
             at = operate(code, "minui", at, code.index(slots - 1))
-        return [as_scalar(load(code, board, at)) for board in boards]
+        return [as_scalar(load(code, buffer, at)) for buffer in buffers]
 
-    for board, value in zip(boards, offered, strict=True):
-        store(code, board, own, value)
+    for buffer, value in zip(buffers, offered, strict=True):
+        store(code, buffer, own, value)
     synchronise(code)
     yield read
     synchronise(code)

@@ -126,14 +126,14 @@ def _transferred(
     op: Op, type_: Type, memref: MemRef, starts: Sequence[int], masks: Sequence[Array]
 ) -> _Lanes:
     shape = shape_of(type_)
-    lying = transfer(op, len(starts), len(shape))
-    indices = _spread(starts, lying.dimensions, shape)
+    layout = transfer(op, len(starts), len(shape))
+    indices = _spread(starts, layout.dimensions, shape)
     is_active = np.ones(shape, bool)
-    for dimension, is_in_bounds in zip(lying.dimensions, lying.in_bounds, strict=True):
+    for dimension, is_in_bounds in zip(layout.dimensions, layout.in_bounds, strict=True):
         if dimension is not None and not is_in_bounds:
             is_active &= indices[dimension] < memref.layout.sizes[dimension]
     for mask in masks:
-        is_active &= mask[tuple(np.indices(shape)[lying.mask_axes])] != 0
+        is_active &= mask[tuple(np.indices(shape)[layout.mask_axes])] != 0
     return _lanes(memref, indices, shape, is_active)
 
 
