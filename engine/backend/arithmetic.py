@@ -59,6 +59,11 @@ def compare_floats(code: Lowering, predicate: str, left: Scalar, right: Scalar) 
     return code.test(f"OpF{order}{_FLOAT_RELATIONS[predicate[1:]]}", left, right)
 
 
+def holds(code: Lowering, value: Scalar, predicate: str, number: float) -> Scalar:
+    """Compares a float with a constant."""
+    return compare_floats(code, predicate, value, code.real(number, value.type))
+
+
 def _instruction(name: str) -> Operation:
     return lambda code, left, right: code.apply(name, left, right)
 

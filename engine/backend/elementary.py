@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Final
 
-from kernvet.engine.backend.arithmetic import both, compare_floats
+from kernvet.engine.backend.arithmetic import both, compare_floats, holds
 from kernvet.engine.backend.conversions import convert_float
 from kernvet.engine.backend.lowering import Lowering
 from kernvet.engine.backend.values import FLOATS, INTEGERS, Scalar, Unsupported
@@ -54,10 +54,6 @@ def _with(code: Lowering, instruction: str, value: Scalar, number: float) -> Sca
     return code.apply(instruction, value, code.real(number, value.type))
 
 
-def _is(code: Lowering, value: Scalar, predicate: str, number: float) -> Scalar:
-    return compare_floats(code, predicate, value, code.real(number, value.type))
-
-
 def _polynomial(code: Lowering, x: Scalar, coefficients: Sequence[float]) -> Scalar:
     total = code.real(coefficients[-1], x.type)
     for coefficient in reversed(coefficients[:-1]):
@@ -72,7 +68,7 @@ def _odd_series(code: Lowering, x: Scalar, coefficients: Sequence[float]) -> Sca
 def _near_zero(code: Lowering, x: Scalar, series: Scalar, elsewhere: Scalar) -> Scalar:
     """The plain formulas lose all precision for a small argument."""
     return code.select(
-        _is(code, evaluate(code, "absf", x), "olt", _SERIES_BELOW), series, elsewhere
+        holds(code, evaluate(code, "absf", x), "olt", _SERIES_BELOW), series, elsewhere
     )
 
 
@@ -89,7 +85,7 @@ def _copysign(code: Lowering, magnitude: Scalar, sign: Scalar) -> Scalar:
 def _round(code: Lowering, x: Scalar) -> Scalar:
     size = evaluate(code, "absf", x)
     whole = evaluate(code, "floor", size)
-    goes_up = _is(code, code.apply("OpFSub", size, whole), "oge", 0.5)
+    goes_up = holds(code, code.apply("OpFSub", size, whole), "oge", 0.5)
     return _copysign(code, code.select(goes_up, _with(code, "OpFAdd", whole, 1), whole), x)
 
 
@@ -108,7 +104,7 @@ def _erf(code: Lowering, x: Scalar) -> Scalar:
 
 def _erfc(code: Lowering, x: Scalar) -> Scalar:
     tail = _tail(code, x)
-    return code.select(_is(code, x, "olt", 0), _polynomial(code, tail, (2, -1)), tail)
+    return code.select(holds(code, x, "olt", 0), _polynomial(code, tail, (2, -1)), tail)
 
 
 def _expm1(code: Lowering, x: Scalar) -> Scalar:
@@ -141,16 +137,16 @@ def _power(code: Lowering, base: Scalar, exponent: Scalar) -> Scalar:
 
     size = evaluate(code, "absf", base)
     result = evaluate(code, "positive_power", size, exponent)
-    of_zero = code.select(_is(code, exponent, "olt", 0), number(math.inf), number(0))
-    result = code.select(_is(code, base, "oeq", 0), of_zero, result)
-    result = code.select(_is(code, size, "oeq", 1), size, result)
+    of_zero = code.select(holds(code, exponent, "olt", 0), number(math.inf), number(0))
+    result = code.select(holds(code, base, "oeq", 0), of_zero, result)
+    result = code.select(holds(code, size, "oeq", 1), size, result)
     is_odd = is_fraction(_with(code, "OpFMul", exponent, 0.5))
     signed = code.select(is_odd, _copysign(code, result, base), result)
-    has_no_root = both(code, _is(code, base, "olt", 0), _is(code, base, "ogt", -math.inf))
+    has_no_root = both(code, holds(code, base, "olt", 0), holds(code, base, "ogt", -math.inf))
     of_fraction = code.select(has_no_root, number(math.nan), result)
     result = code.select(is_fraction(exponent), of_fraction, signed)
     result = code.select(compare_floats(code, "uno", base, exponent), number(math.nan), result)
-    is_one = code.test("OpLogicalOr", _is(code, exponent, "oeq", 0), _is(code, base, "oeq", 1))
+    is_one = code.test("OpLogicalOr", holds(code, exponent, "oeq", 0), holds(code, base, "oeq", 1))
     return code.select(is_one, number(1), result)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from math import inf
 
-from kernvet.engine.backend.arithmetic import compare_floats, operate, product
+from kernvet.engine.backend.arithmetic import compare_floats, holds, operate, product
 from kernvet.engine.backend.conversions import convert_float
 from kernvet.engine.backend.elementary import evaluate
 from kernvet.engine.backend.flow import Values
@@ -63,10 +63,6 @@ def _negated(code: Lowering, x: Scalar) -> Scalar:
     return code.apply("OpFNegate", x)
 
 
-def _is(code: Lowering, x: Scalar, predicate: str, number: float) -> Scalar:
-    return compare_floats(code, predicate, x, code.real(number, x.type))
-
-
 def _chosen(code: Lowering, condition: Scalar, one: Pair, other: Pair) -> Pair:
     return code.select(condition, one[0], other[0]), code.select(condition, one[1], other[1])
 
@@ -90,7 +86,7 @@ def _quotient(code: Lowering, a: Scalar, b: Scalar, c: Scalar, d: Scalar) -> Pai
     # Dividing both numbers by i makes the divisor's real part the larger one.
     p, q = _chosen(code, is_steep, (b, _negated(code, a)), (a, b))
     r, s = _chosen(code, is_steep, (d, _negated(code, c)), (c, d))
-    is_zero = _is(code, r, "oeq", 0)
+    is_zero = holds(code, r, "oeq", 0)
     ratio = code.select(is_zero, s, _ratio(code, s, r))
     scale = code.select(is_zero, r, operate(code, "addf", r, product(code, s, ratio)))
     real = operate(code, "addf", p, product(code, q, ratio))
@@ -113,7 +109,7 @@ def _magnitude(code: Lowering, a: Scalar, b: Scalar) -> Scalar:
     large = operate(code, "maximumf", x, y)
     ratio = _ratio(code, operate(code, "minimumf", x, y), large)
     squared = operate(code, "addf", product(code, ratio, ratio), code.real(1, a.type))
-    is_infinite = operate(code, "ori", _is(code, x, "oeq", inf), _is(code, y, "oeq", inf))
+    is_infinite = operate(code, "ori", holds(code, x, "oeq", inf), holds(code, y, "oeq", inf))
     return code.select(
         is_infinite, code.real(inf, a.type), product(code, large, evaluate(code, "sqrt", squared))
     )
@@ -125,7 +121,7 @@ def _exponential(code: Lowering, a: Scalar, b: Scalar) -> Pair:
     real, imaginary = (
         product(code, product(code, half, evaluate(code, name, b)), half) for name in ("cos", "sin")
     )
-    return real, code.select(_is(code, b, "oeq", 0), b, imaginary)
+    return real, code.select(holds(code, b, "oeq", 0), b, imaginary)
 
 
 def _logarithm(code: Lowering, a: Scalar, b: Scalar) -> Pair:
@@ -139,16 +135,16 @@ def _root(code: Lowering, a: Scalar, b: Scalar) -> Pair:
         code, "sqrt", operate(code, "addf", _magnitude(code, x, y), evaluate(code, "absf", x))
     )
     small = operate(code, "divf", evaluate(code, "absf", y), large)
-    small = code.select(_is(code, large, "oeq", 0), large, small)
-    small = code.select(_is(code, evaluate(code, "absf", b), "oeq", inf), large, small)
-    real, imaginary = _chosen(code, _is(code, a, "olt", 0), (small, large), (large, small))
+    small = code.select(holds(code, large, "oeq", 0), large, small)
+    small = code.select(holds(code, evaluate(code, "absf", b), "oeq", inf), large, small)
+    real, imaginary = _chosen(code, holds(code, a, "olt", 0), (small, large), (large, small))
     return real, evaluate(code, "copysign", imaginary, b)
 
 
 def _sign(code: Lowering, a: Scalar, b: Scalar) -> Pair:
     size = _magnitude(code, a, b)
     unit = operate(code, "divf", a, size), operate(code, "divf", b, size)
-    return _chosen(code, _is(code, size, "oeq", 0), (a, b), unit)
+    return _chosen(code, holds(code, size, "oeq", 0), (a, b), unit)
 
 
 def _sine(code: Lowering, a: Scalar, b: Scalar) -> Pair:
