@@ -380,7 +380,10 @@ rules:
   unmapped-memory-space:
     for: m in modules, o in m.ops
     at: o
-    where: m.file.format in ["mlir", "cir"] and m.stated_target
+    # The last test spares most files the rows of their ops.
+    where: >-
+      m.file.format in ["mlir", "cir"] and m.stated_target
+      and [t for t in m.file.types if is_unmapped(t, m.target)]
     require: not unmapped_types(o)
     message: >-
       {o.name} introduces {join({t.spelling for t in unmapped_types(o)})}, whose memory space has
@@ -399,7 +402,10 @@ rules:
       dynamic:
         for: m in modules, o in m.ops
         at: o
-        where: m.file.format == "mlir" and "gpu" in m.file.dialects and o.name == "gpu.dynamic_shared_memory"
+        where: >-
+          m.file.format == "mlir" and "gpu" in m.file.dialects
+          and [t for t in m.file.types if t.kind == "memref" and t.element.spelling == "i8"]
+          and o.name == "gpu.dynamic_shared_memory"
         require: all(gpu_space(t) == "workgroup" for t in o.results)
         message: "dynamic shared memory is {o.results[0]}, which is not in the workgroup space"
         help: "Its type is memref<?xi8, #gpu.address_space<workgroup>>."

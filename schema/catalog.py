@@ -109,6 +109,11 @@ _FILE = {
     "origin": Field(row("file"), "The file that includes it, or else itself.", "unit_id"),
     "is_header": Field(BOOL, "Whether it was read because another file includes it."),
     "dialects": Field(_words(), "Of its ops, in MLIR and ClangIR.", "dialects_id"),
+    "types": Field(
+        listed(_TYPE, Listing("unit_types", "unit_id", "type_id", "type_id")),
+        "Those that its `origin` mentions, with its headers and at any depth.",
+        "unit_id",
+    ),
     "is_supported": Field(BOOL, "Whether kernvet reads its language."),
     "other_devices": Field(
         _words(), "The profiles that this reading is not for.", "other_devices_id"

@@ -30,6 +30,7 @@ define:
     class_of_key(v.attrs["attribution"], v.module.target)
       if v.attrs["attribution"] and v.pointer.memory_space is None
     else None
+  is_unmapped(t, target): t.kind == "memref" and class_of_type(t, target) is None
   unmapped_types(o): >-
     [t for outer in o.introduces if known(outer) for t in outer.mentions
-     if known(t) and t.kind == "memref" and class_of_type(t, o.module.target) is None]
+     if known(t) and is_unmapped(t, o.module.target)]
