@@ -104,7 +104,7 @@ def _store(op: Op) -> Compute:
 )
 def _masked(op: Op) -> Compute:
     """The last operand is what to store, or what a lane that is masked off gets."""
-    type_ = op.result_types[0] if op.results else op.operand_types[-1]
+    type_ = op.result_types[0] if op.result_types else op.operand_types[-1]
 
     def compute(memref: MemRef, *operands: Any) -> Array | None:
         *starts, mask, vector = operands
@@ -114,7 +114,7 @@ def _masked(op: Op) -> Compute:
             is_packed = op.name in ("vector.expandload", "vector.compressstore")
             steps = (mask != 0).cumsum().reshape(mask.shape) - 1 if is_packed else starts.pop()
             lanes = _lanes(memref, [*starts[:-1], starts[-1] + steps], mask.shape, mask)
-        if op.results:
+        if op.result_types:
             return lanes.read(type_, vector)
         lanes.write(type_, vector)
         return None
@@ -126,14 +126,14 @@ def _transferred(
     op: Op, type_: Type, memref: MemRef, starts: Sequence[int], masks: Sequence[Array]
 ) -> _Lanes:
     shape = shape_of(type_)
-    lying = transfer(op, len(starts), len(shape))
-    indices = _spread(starts, lying.dimensions, shape)
+    layout = transfer(op, len(starts), len(shape))
+    indices = _spread(starts, layout.dimensions, shape)
     is_active = np.ones(shape, bool)
-    for dimension, is_in_bounds in zip(lying.dimensions, lying.in_bounds, strict=True):
+    for dimension, is_in_bounds in zip(layout.dimensions, layout.in_bounds, strict=True):
         if dimension is not None and not is_in_bounds:
             is_active &= indices[dimension] < memref.layout.sizes[dimension]
     for mask in masks:
-        is_active &= mask[tuple(np.indices(shape)[lying.mask_axes])] != 0
+        is_active &= mask[tuple(np.indices(shape)[layout.mask_axes])] != 0
     return _lanes(memref, indices, shape, is_active)
 
 
