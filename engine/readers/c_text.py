@@ -9,16 +9,16 @@ from functools import lru_cache
 from typing import Final, NamedTuple
 
 _COMMENT = rb"//(?:\\\r?\n|[^\n])*+|/\*.*?(?:\*/|\Z)"
-_STRING = rb'"(?:[^"\\\n]|\\.)*+"'
+_LITERAL = rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.){1,8}'"""
 _REST_OF_LINE = rb"(?:\\\r?\n|[^\n])*+"
-_COMMENT_OR_STRING = re.compile(_STRING + b"|" + _COMMENT, re.DOTALL)
+_COMMENT_OR_LITERAL = re.compile(_LITERAL + b"|" + _COMMENT, re.DOTALL)
 _DEFINE = re.compile(rb"#[ \t]*define[ \t]+(\w+)(" + _REST_OF_LINE + b")")
 _DIRECTIVE = re.compile(rb"#[ \t]*(if|elif|else|endif)(n?def)?\b(" + _REST_OF_LINE + b")")
 _GUARD = re.compile(
     rb"\s*(?:#[ \t]*pragma.*\s*)?#[ \t]*ifndef[ \t]+(\w+)\s*#[ \t]*define[ \t]+\1\b"
 )
 _INCLUDE = re.compile(
-    rb'#[ \t]*(?:include[ \t]*["<]([^">\n\0]+)'
+    rb'#[ \t]*(?:include[ \t]*(["<])([^">\n\0]+)'
     rb"|(?:include|define[ \t]+\w+)[ \t]+(\w+)\([ \t]*([\w./-]+\.[a-z]+)[ \t]*\))"
 )
 _WORD = re.compile(rb"\b[A-Za-z_]\w*+")
@@ -48,6 +48,7 @@ class Macro(NamedTuple):
 class Inclusion(NamedTuple):
     offset: int
     name: str
+    is_angled: bool
     quoter: str | None
     """The macro that is to put the name in quotes, as in `#include STR(FOLDER/a.h)`."""
 
@@ -58,8 +59,8 @@ def words_in(text: bytes) -> set[str]:
 
 @lru_cache(maxsize=256)
 def uncommented(text: bytes) -> bytes:
-    """With blanks for comments and strings."""
-    return _COMMENT_OR_STRING.sub(_blanks, text)
+    """With blanks for comments, strings and character literals."""
+    return _COMMENT_OR_LITERAL.sub(_blanks, text)
 
 
 @lru_cache(maxsize=64)
@@ -100,18 +101,19 @@ def definitions_in(text: bytes) -> Mapping[str, int]:
     return {name: offset for offset, name in sorted(found, reverse=True)}
 
 
-def inclusions_in(text: bytes) -> list[Inclusion]:
+@lru_cache(maxsize=256)
+def inclusions_in(text: bytes) -> Sequence[Inclusion]:
     """In every branch. One whose name a macro holds stands at that macro's definition."""
+    found = list(_INCLUDE.finditer(text))
+    # Most files have them all at the top, and the rest need not be lexed.
+    end = (text.find(b"\n", found[-1].end()) + 1 or len(text)) if found else 0
+    code = _COMMENT_OR_LITERAL.sub(_blanks, text[:end])
     return [
-        Inclusion(
-            each.start(), os.fsdecode(each[1] or each[3]), each[2].decode() if each[2] else None
-        )
-        for each in _INCLUDE.finditer(text)
+        Inclusion(each.start(), os.fsdecode(name or made), opening == b"<", quoter.decode() or None)
+        for each in found
+        if code.startswith(b"#", each.start())
+        for opening, name, quoter, made in [each.groups(b"")]
     ]
-
-
-def is_in_comment(text: bytes, offset: int) -> bool:
-    return uncommented(text)[offset] != text[offset]
 
 
 def has_kernel(text: bytes) -> bool:
@@ -126,7 +128,8 @@ def conditions_at(text: bytes, offset: int) -> tuple[str, ...]:
 
 def is_conditional(text: bytes, offset: int) -> bool:
     """An include guard is no condition."""
-    return len(conditions_at(text, offset)) > bool(_GUARD.match(uncommented(text)))
+    guard = _GUARD.match(uncommented(text))
+    return conditions_at(text, offset) not in ((), guard and conditions_at(text, guard.end()))
 
 
 def conditions_within(text: bytes, start: int, end: int) -> set[str]:

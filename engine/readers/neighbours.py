@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
-from itertools import islice
+from functools import cache, cached_property
+from itertools import islice, takewhile
 from pathlib import Path
 from stat import S_ISREG
 
@@ -43,6 +43,7 @@ class Neighbourhood:
         self._home = os.path.join(source.parent, "")  # noqa: PTH118 - a folder ends in `/` here
         self._listings: dict[str, list[str]] = {}
         self._texts: dict[str, bytes | None] = {}
+        self._folders_in = cache(self._subfolders)
 
     @property
     def consulted(self) -> list[str]:
@@ -79,7 +80,7 @@ class Neighbourhood:
 
         Headers in other folders are mostly the host's. A crowded folder is left out.
         """
-        above = list(islice(self._ancestors(), 2))
+        above = self._ancestors[:2]
         folders = dict.fromkeys(f for each in above for f in (each, *self._folders_in(each)))
         found: list[str] = []
         for folder in islice(folders, _MOST_FOLDERS):
@@ -93,21 +94,20 @@ class Neighbourhood:
     def _levels(self) -> Iterator[list[str]]:
         """All below the source's folder, level by level; then all below its parent, and so on."""
         seen, room = None, _MOST_FOLDERS
-        for top in self._ancestors():
+        for top in self._ancestors:
             level = [top]
             while level and (room := room - len(level)) >= 0:
                 yield level
                 level = [each for f in level for each in self._folders_in(f) if each != seen]
             seen = top
 
-    def _ancestors(self) -> Iterator[str]:
-        yield self._home
-        for folder in self._source.parent.parents:
-            if not is_within(f"{os.path.realpath(folder)}/", self._open):
-                return
-            yield os.path.join(folder, "")  # noqa: PTH118
+    @cached_property
+    def _ancestors(self) -> list[str]:
+        above = (os.path.join(folder, "") for folder in self._source.parent.parents)  # noqa: PTH118
+        inside = takewhile(lambda f: is_within(f"{os.path.realpath(f)}/", self._open), above)
+        return [self._home, *inside]
 
-    def _folders_in(self, folder: str) -> list[str]:
+    def _subfolders(self, folder: str) -> list[str]:
         return [folder + name for name in self._listing(folder) if name.endswith("/")]
 
     def _listing(self, folder: str) -> list[str]:

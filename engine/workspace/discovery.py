@@ -15,11 +15,10 @@ from kernvet.engine.errors import KernvetError
 from kernvet.engine.findings import Omission
 from kernvet.engine.globs import compile_globs
 from kernvet.engine.paths import project_path, shown_path
-from kernvet.engine.readers import CUDA_FORMATS, FORMATS, HOST_FORMATS, unsupported
+from kernvet.engine.readers import CUDA_FORMATS, FORMATS, HOST_FORMATS, strings, unsupported
 from kernvet.engine.workspace.cuda_sources import cuda_units
-from kernvet.engine.workspace.embedded import programs_of
 from kernvet.engine.workspace.ignoring import Ignores, ignores_for
-from kernvet.engine.workspace.inputs import content_of
+from kernvet.engine.workspace.inputs import content_of, text_of
 
 _METADATA = frozenset({".git", ".hg", ".svn", ".kernvet", "__pycache__"})
 _ENVIRONMENTS = frozenset({".venv", "venv", ".tox", "node_modules", "site-packages"})
@@ -40,8 +39,8 @@ _ABSENT = "a submodule that is not checked out"
 class Survey:
     files: dict[Path, str] = field(default_factory=dict)
     """The format of each file, by its absolute path. Of an unsupported language, one file."""
-    maybe_hosts: dict[Path, str] = field(default_factory=dict)
-    """Likewise, those in a host language. Only their text tells whether they are read."""
+    maybe_hosts: dict[Path, bytes] = field(default_factory=dict)
+    """The text of those in a host language, which alone tells whether they are audited."""
     skipped: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     """Files and folders from the project's root, by the reason why they are not read."""
     rules_files: set[Path] = field(default_factory=set)
@@ -64,8 +63,8 @@ def survey(paths: Sequence[Path], root: Path, exclude: Sequence[str]) -> Survey:
             raise KernvetError(f"there is no file or folder {shown_path(path)}")
         elif format_ := FORMATS.get(path.suffix.lower()):
             search.found.files[path] = format_
-        elif format_ := HOST_FORMATS.get(path.suffix.lower()):
-            search.found.maybe_hosts[path] = format_
+        elif path.suffix.lower() in HOST_FORMATS:
+            search.found.maybe_hosts[path] = text_of(path)
         elif language := unsupported.LANGUAGES.get(path.suffix.lower()):
             search.add_unsupported(path, language)
         else:
@@ -74,20 +73,21 @@ def survey(paths: Sequence[Path], root: Path, exclude: Sequence[str]) -> Survey:
             )
     for folder in {above for path in paths for above in path.parents if above.is_relative_to(root)}:
         search.found.rules_files.update(_rules_files_in(folder))
-    files = search.found.files
+    files, texts = search.found.files, search.found.maybe_hosts
     by_extension = {path: files.pop(path) for path in [*files] if files[path] in CUDA_FORMATS}
-    cxx = [path for path, format_ in search.found.maybe_hosts.items() if format_ == "c++"]
+    cxx = {path: text for path, text in texts.items() if _host_format(path) == "c++"}
     files |= cuda_units(by_extension, cxx, search.named)
-    search.found.files |= dict.fromkeys(search.first_in.values(), unsupported.FORMAT)
-    others = (path for path in search.found.maybe_hosts if path not in files)
-    files |= dict.fromkeys(filter(programs_of, others), "opencl-c")
+    files |= dict.fromkeys(search.first_in.values(), unsupported.FORMAT)
+    for path, text in texts.items():
+        if path not in files and strings.programs_in(path.suffix, text):
+            files[path] = "opencl-c"
     return search.found
 
 
 def find_files(paths: Sequence[Path], root: Path, exclude: Sequence[str]) -> dict[Path, str]:
     """All that an audit may read."""
     found = survey(paths, root, exclude)
-    return found.maybe_hosts | found.supported
+    return {path: _host_format(path) for path in found.maybe_hosts} | found.supported
 
 
 def nothing_found(paths: Sequence[Path], omissions: Sequence[Omission] = ()) -> KernvetError:
@@ -140,7 +140,7 @@ class _Search:
                 self.skip(entry.path + "/", _LINKED)
         elif extension in HOST_FORMATS:
             if not self.objection_to(entry.path, ignores):
-                self.found.maybe_hosts[folder / entry.name] = HOST_FORMATS[extension]
+                self.found.maybe_hosts[folder / entry.name] = text_of(entry.path)
         elif language := _language(entry, extension):
             if self.admits(entry.path, ignores):
                 self.add_unsupported(folder / entry.name, language)
@@ -171,6 +171,10 @@ class _Search:
         """Whether the audit reaches the link's target anyway."""
         target = Path(link).resolve()
         return any(target.is_relative_to(os.path.realpath(path)) for path in self.named)
+
+
+def _host_format(path: Path) -> str:
+    return HOST_FORMATS[path.suffix.lower()]
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:

@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING
 
 from kernvet.engine.ir.build import Build
 from kernvet.engine.readers import strings
-from kernvet.engine.workspace.inputs import content_of
+from kernvet.engine.workspace.inputs import text_of
 
 if TYPE_CHECKING:
     from kernvet.engine.readers.strings.programs import Program
 
 
 def programs_of(path: Path) -> "Sequence[Program]":
-    content = content_of(path)
-    return () if isinstance(content, str) else strings.programs_in(path.suffix, content)
+    return strings.programs_in(path.suffix, text_of(path))
 
 
 def string_name(path: Path | str, index: int | None) -> str:

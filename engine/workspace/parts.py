@@ -1,37 +1,45 @@
-"""Tells which OpenCL C files are only parts of others, and so are not read alone."""
+"""Tells which files are only parts of others, and so are not read alone."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Final
 
 from kernvet.engine.ir.build import Build
-from kernvet.engine.readers.c_text import has_kernel, inclusions_in, is_conditional, is_in_comment
+from kernvet.engine.readers.c_text import has_kernel, inclusions_in, is_conditional
 from kernvet.engine.workspace.inputs import text_of
 
 REASON: Final = "on its own; it is read where other files include or prepend it"
 
 
+def only_included(
+    files: Collection[Path], named: Collection[Path], included_by: Callable[[Path], Iterable[Path]]
+) -> set[Path]:
+    """Those that are read as parts of others. Files that only include each other are all read."""
+    edges = cache(lambda path: set(included_by(path)) - {path})
+
+    def below(tops: Iterable[Path]) -> set[Path]:
+        found: set[Path] = set()
+        for path in (pending := list(tops)):
+            pending += (new := edges(path) - found)
+            found |= new
+        return found
+
+    parts = below(files).difference(named)
+    return parts & below(path for path in files if path not in parts)
+
+
 def parts_among(builds: Mapping[Path, Sequence[Build]], named: Collection[Path]) -> set[Path]:
-    """No kernel is lost: a file that has one is a part only if an `#include` surely reaches it."""
-    text = cache(text_of)
-    by_name = {str(path): path for path in builds}
-    holds: dict[Path, set[Path]] = {}
-    for path, some in builds.items():
-        parts = {
-            (by_name[name], sure)
-            for name, sure in _wanted(path, text(path), some)
-            if name in by_name
-        }
-        holds[path] = {part for part, is_sure in parts if is_sure or not has_kernel(text(part))}
-    held = {part for parts in holds.values() for part in parts}
-    # Files that only include each other are all read.
-    reached = set(pending := [path for path in builds if path not in held or path in named])
-    for path in pending:
-        pending += (new := holds[path] - reached)
-        reached |= new
-    return (held & reached) - {*named}
+    """Of OpenCL C. A file that has a kernel is a part only if an `#include` surely reaches it."""
+    text, by_name = cache(text_of), {str(path): path for path in builds}
+
+    def included_by(path: Path) -> Iterator[Path]:
+        for name, is_sure in _wanted(path, text(path), builds[path]):
+            if (part := by_name.get(name)) and (is_sure or not has_kernel(text(part))):
+                yield part
+
+    return only_included(builds, named, included_by)
 
 
 def _wanted(path: Path, text: bytes, builds: Sequence[Build]) -> Iterator[tuple[str, bool]]:
@@ -40,10 +48,10 @@ def _wanted(path: Path, text: bytes, builds: Sequence[Build]) -> Iterator[tuple[
         return
     yield from ((name, False) for build in builds for name in build.prelude)
     folders = dict.fromkeys([str(path.parent), *(f for build in builds for f in build.include)])
-    for offset, name, quoter in inclusions_in(text):
+    for offset, name, _, quoter in inclusions_in(text):
         if quoter:
             yield f"{path.parent}/{name.rpartition('/')[2]}", False
-        elif not is_in_comment(text, offset):
+        else:
             places = (os.path.normpath(f"{folder}/{name}") for folder in folders)
             if place := next(filter(os.path.isfile, places), None):
                 yield place, not is_conditional(text, offset)

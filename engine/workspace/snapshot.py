@@ -220,6 +220,7 @@ def _inputs(
         base = Build(include=builds.include, folders=builds.folders)
         stated = stated_by_hosts(project, ruleset, found, base, of_hosts)
         builds.completed, hosts = stated.completed, stated.hosts
+        found.maybe_hosts.clear()  # The texts of a large project would weigh on every worker.
     by_path = {path: builds.of(path, format_) for path, format_ in found.files.items()}
     sources = {path: some for path, some in by_path.items() if found.files[path] == "opencl-c"}
     for path in parts.parts_among(sources, project.paths):

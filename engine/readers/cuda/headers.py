@@ -1,12 +1,10 @@
 """Where the headers of a file are, when no setting says."""
 
 import os
-import re
-from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
 from typing import Final
 
+from kernvet.engine.readers.c_headers import headers_of
 from kernvet.engine.readers.cuda.target import OWN_HEADERS, Target
 from kernvet.engine.readers.neighbours import Neighbourhood
 from kernvet.engine.readers.source import Source
@@ -33,35 +31,17 @@ ALIASES: Final = {
 }
 """Files that exist only in memory. The preamble has declared all that the empty ones stand for."""
 
-_INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n\0]{1,200})[">]', re.MULTILINE)
-
 
 def guessed_folders(source: Source, target: Target, near: Neighbourhood) -> list[str]:
     """For each header that would not be found, the nearest folder of the project that has it.
 
     Conditions are ignored. That does no harm, since these folders are searched last.
     """
-    guessed: list[str] = []
-    seen, pending = {str(source.path)}, [(str(source.path), source.data)]
-    while pending:
-        includer, text = pending.pop()
-        for quote, written in _INCLUDE.findall(text):
-            name = os.fsdecode(written)
-            beside = [str(Path(includer).parent)] if quote == b'"' else []
-            header = _first(name, [*beside, *source.build.include], near)
-            if not header and not _is_in_library(name, target.libraries):
-                if not _first(name, guessed, near) and (folder := _nearest(name, source, near)):
-                    guessed.append(folder)
-                header = _first(name, guessed, near)
-            if header and header not in seen:
-                seen.add(header)
-                pending.append((header, near.text(header) or b""))
-    return guessed
 
+    def guess(name: str, _includer: str) -> str | None:
+        return None if _is_in_library(name, target.libraries) else _nearest(name, source, near)
 
-def _first(name: str, folders: Iterable[str], near: Neighbourhood) -> str | None:
-    paths = (os.path.normpath(f"{folder}/{name}") for folder in folders)
-    return next((path for path in paths if near.text(path) is not None), None)
+    return headers_of(str(source.path), source.data, source.build.include, near.text, guess).guessed
 
 
 @cache
@@ -74,4 +54,5 @@ def _nearest(name: str, source: Source, near: Neighbourhood) -> str | None:
     """In a large project the search stops short of the root, from which most names start."""
     above = (f for f in source.path.parents if is_within(f"{f}/", source.build.folders))
     roots = (str(root) for folder in above for root in (folder, folder / "include"))
-    return near.folder_with(name) or next((r for r in roots if _first(name, [r], near)), None)
+    having = (root for root in roots if near.text(os.path.normpath(f"{root}/{name}")) is not None)
+    return near.folder_with(name) or next(having, None)

@@ -15,6 +15,7 @@ from kernvet.engine.ir.build import Build
 from kernvet.engine.ir.hosts import Host
 from kernvet.engine.ir.outline import Outline
 from kernvet.engine.project import Project
+from kernvet.engine.readers import HOST_FORMATS
 from kernvet.engine.rules.ruleset import RuleSet
 from kernvet.engine.store import results
 from kernvet.engine.store.results import Results
@@ -48,7 +49,8 @@ def stated_by_hosts(
     builds = HostBuilds(found.maybe_hosts, base, commands, written_calls(api))
     inputs = [
         Input(path, project.root, format_, build)
-        for path, format_ in hosts.items()
+        for path in hosts
+        for format_ in [HOST_FORMATS[path.suffix.lower()]]
         for build in ([base] if format_ == "python" else builds.of(path))
     ]
     kernels = {str(path) for path, format_ in found.files.items() if format_ == "opencl-c"}

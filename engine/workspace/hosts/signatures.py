@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from kernvet.engine.readers.c_sources import code_of, macro_names
+from kernvet.engine.readers.c_text import macros_in, uncommented, words_in
 
 _DEFINITION = re.compile(rb"\bvoid\s+(\w+)\s*\(([^;{}]*+)\{")
 _PLAIN_PARAM = re.compile(
@@ -14,21 +14,20 @@ _PLAIN_PARAM = re.compile(
 )
 _POINTER = re.compile(rb"(\s*(?:const\s+)?(?:__)?(?:global|local|constant)\s)[\w\s]*\*")
 """What it points to does not matter to a host."""
-_WORD = re.compile(rb"\w+")
 _HIDES_NAMES = re.compile(rb"##|#\s*include")
 
 
 class Signatures:
     def __init__(self, text: bytes) -> None:
-        self.words = {word.decode() for word in set(_WORD.findall(text))}
+        self.words = words_in(text)
         self.hides_names = bool(_HIDES_NAMES.search(text))
-        macros = macro_names(text)
+        macros = macros_in(text).keys()
         self.is_plain: dict[str, list[bool]] = defaultdict(list)
         """Of each definition, whether its parameters are written in built-in words alone."""
-        for name, written in _DEFINITION.findall(code_of(text)):
+        for name, written in _DEFINITION.findall(uncommented(text)):
             params = _POINTER.sub(rb"\1*", written)
             is_plain = all(map(_PLAIN_PARAM.fullmatch, params.split(b",")))
-            has_macro = not macros.isdisjoint(word.decode() for word in _WORD.findall(params))
+            has_macro = not macros.isdisjoint(words_in(params))
             self.is_plain[name.decode()].append(is_plain and not has_macro)
 
 
