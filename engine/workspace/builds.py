@@ -58,7 +58,7 @@ class Builds:
         self._device_groups = DeviceGroups(self.devices)
         self.completed: Callable[[Path, list[Build]], list[Build]] = lambda _, builds: builds
         """Adds what hosts say to what the user states."""
-        self._real_folder = cache(os.path.realpath)
+        self._is_open_folder = cache(lambda f: is_within(f"{os.path.realpath(f)}/", self.folders))
 
     def of(self, path: Path, format_: str) -> list[Build]:
         if not self._is_open(path):
@@ -97,8 +97,9 @@ class Builds:
         return next((g for globs, g in self.groups if globs.match_file(name)), _NO_GROUP)
 
     def _is_open(self, path: Path) -> bool:
-        real = os.path.realpath(path) if path.is_symlink() else f"{self._real_folder(path.parent)}/"
-        return is_within(real, self.folders)
+        if os.path.islink(path):  # noqa: PTH114 - speed
+            return is_within(os.path.realpath(path), self.folders)
+        return self._is_open_folder(str(path).rpartition("/")[0] or "/")
 
     def _variants(self, path: Path, has_standard: bool = True) -> list[Build]:
         """The first group that matches applies. The options add to it, or override it."""

@@ -4,6 +4,7 @@ import json
 import os
 import stat
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,9 +39,13 @@ class Input(NamedTuple):
         `mappings` is a hash of those that the analysis reads.
         """
         has_headers = self.format in ("opencl-c", "c", "c++", "python", *CUDA_FORMATS)
-        place = (str(self.root), self.build) if has_headers else self.build
+        place = str(self.root) if has_headers else None, _digest_of(self.build)
         name = project_path(self.path, self.root), self.path.parts[-2]
         return _hashed(content, reader_version(), name, place, self.is_old, mappings)
+
+
+_digest_of = lru_cache(maxsize=256)(digest)
+"""Most files share a build, whose `repr` takes as long as reading one of them."""
 
 
 def content_of(path: Path | str) -> Content:

@@ -219,11 +219,11 @@ def _inputs(
 
         base = Build(include=builds.include, folders=builds.folders)
         stated = stated_by_hosts(project, ruleset, found, base, of_hosts)
-        builds.completed, hosts = stated.completed, stated.hosts
+        builds.completed, hosts = stated.completed, stated.host_builds()
         found.maybe_hosts.clear()  # The texts of a large project would weigh on every worker.
     by_path = {path: builds.of(path, format_) for path, format_ in found.files.items()}
     sources = {path: some for path, some in by_path.items() if found.files[path] == "opencl-c"}
-    for path in parts.parts_among(sources, project.paths):
+    for path in parts.parts_of_opencl_c(sources, project.paths):
         found.skipped[parts.REASON].add(project_path(path, project.root))
         del by_path[path]
     sizes = StatedLaunches(project.root, ruleset.launches)
@@ -232,10 +232,10 @@ def _inputs(
         for path, some in by_path.items()
         for build in dict.fromkeys(some)
     ]
-    for name, linked in hosts.items():
+    for name, build in hosts.items():
         format_ = HOST_FORMATS.get((path := Path(name)).suffix.lower(), "c++")
         found.files.setdefault(path, format_)
-        readings.append((path, format_, Build(linked=linked)))
+        readings.append((path, format_, build))
     return found, [
         Input(path, project.root, kind, build, side == "old") for path, kind, build in readings
     ]

@@ -80,7 +80,7 @@ class Array:
         """In bytes."""
         if self.dtype is None or self.shape is None:
             return None
-        return self.dtype.itemsize * prod(self.shape)
+        return _in_64_bits(self.dtype.itemsize * prod(self.shape))
 
     @property
     def buffer_size(self) -> int | None:
@@ -180,4 +180,9 @@ def integers_of(value: Value) -> tuple[int | None, ...] | None:
 
 def integer_of(value: Value) -> int | None:
     scalar = only(value, Array)
-    return scalar.constant if scalar else literal(value, int)
+    return scalar.constant if scalar else _in_64_bits(literal(value, int))
+
+
+def _in_64_bits(number: int | None) -> int | None:
+    """No larger one is a size or an argument, and none can be stored."""
+    return number if number is not None and -(2**63) <= number < 2**64 else None

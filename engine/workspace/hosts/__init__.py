@@ -4,16 +4,18 @@ Each host is read into a unit that holds only what its reader gave. Linking them
 builds of the kernels, and for each host the facts from which its unit in the audit is made.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import msgpack
 
 from kernvet.engine.hashing import digest, number
-from kernvet.engine.host_api import roles_of, written_calls
+from kernvet.engine.host_api import Role, roles_of, written_calls
 from kernvet.engine.ir.build import Build
 from kernvet.engine.ir.hosts import Host
 from kernvet.engine.ir.outline import Outline
+from kernvet.engine.paths import printable
 from kernvet.engine.project import Project
 from kernvet.engine.readers import HOST_FORMATS
 from kernvet.engine.rules.ruleset import RuleSet
@@ -28,6 +30,8 @@ from kernvet.engine.workspace.inputs import Input, text_of
 
 if TYPE_CHECKING:
     from kernvet.engine.workspace.snapshot import Snapshot
+
+_NOT_UNICODE = "it is a host, and its path is not UTF-8"
 
 
 def stated_by_hosts(
@@ -49,22 +53,35 @@ def stated_by_hosts(
     builds = HostBuilds(found.maybe_hosts, base, commands, written_calls(api))
     inputs = [
         Input(path, project.root, format_, build)
-        for path in hosts
+        for path in filter(_is_unicode, hosts)
         for format_ in [HOST_FORMATS[path.suffix.lower()]]
         for build in ([base] if format_ == "python" else builds.of(path))
     ]
-    kernels = {str(path) for path, format_ in found.files.items() if format_ == "opencl-c"}
+    kernels = {str(p) for p, kind in found.files.items() if kind == "opencl-c" and _is_unicode(p)}
+    stated = _linked(snapshot_of(project, inputs), api, kernels, base)
+    stated.failures |= {str(path): _NOT_UNICODE for path in hosts if not _is_unicode(path)}
+    return stated
+
+
+def _is_unicode(path: Path) -> bool:
+    """MessagePack, in which hosts are stored, has no other texts."""
+    return printable(str(path)) == str(path)
+
+
+def _linked(
+    snapshot: "Snapshot", api: Mapping[str, Role], kernels: set[str], base: Build
+) -> Stated:
     key = number(api, base, [(path, digest(data=text_of(path))) for path in sorted(kernels)])
-    snapshot = snapshot_of(project, inputs)
     with snapshot.held():
         cached = results.load(snapshot.driver, [snapshot.id]).get(snapshot.id)
         if cached and key in cached.rows:
             return msgpack.decode(cached.rows[key][0][0], type=Stated)
-        read = _read(snapshot)
+        read, failures = _read(snapshot), _failures(snapshot)
     from kernvet.engine.workspace.hosts.linking import linked
     from kernvet.engine.workspace.hosts.matching import Matcher
 
-    stated = linked(read, api, Matcher(project.root, kernels, base.folders))
+    stated = linked(read, api, Matcher(snapshot.project.root, kernels, base.folders))
+    stated.failures = failures
     rows = {key: [(msgpack.encode(stated),)]}
     results.save(snapshot.driver, {snapshot.id: Results((key,), rows)}, [key])
     return stated
@@ -80,3 +97,10 @@ def _read(snapshot: "Snapshot") -> list[tuple[str, Host]]:
         for input_ in snapshot.inputs
         for id_ in [snapshot.units[input_].id]
     ]
+
+
+def _failures(snapshot: "Snapshot") -> dict[str, str]:
+    """A host's unit has a problem only if its reader gave nothing."""
+    paths = {unit.id: str(input_.path) for input_, unit in snapshot.units.items()}
+    rows = rows_among(snapshot.driver, "SELECT id, message FROM problems WHERE id", paths)
+    return {paths[id_]: message for id_, message in rows}

@@ -16,6 +16,7 @@ from kernvet.engine.readers.c_headers import headers_of
 from kernvet.engine.readers.c_text import inclusions_in, macros_in
 from kernvet.engine.readers.neighbours import Neighbourhood
 from kernvet.engine.workspace.hosts.compile_commands import CompileCommands
+from kernvet.engine.workspace.parts import parts_of_c
 
 _HEADERS = (".h", ".hh", ".hpp", ".hxx")
 _SDK_FOLDERS = ("CL", "OpenCL")
@@ -43,15 +44,11 @@ def hosts_among(texts: Mapping[Path, bytes], api: Collection[str]) -> list[Path]
         for path, text in own.items()
         if (_PYOPENCL.search(text) if _is_python(path) else any(p.search(text) for p in patterns))
     }
-    headers, included = {path.name for path in found if path.suffix in _HEADERS}, set[str]()
-    for path in own if headers else found:
-        if path.suffix not in _HEADERS:
-            names = {each.name.rpartition("/")[2] for each in inclusions_in(own[path])}
-            if path in found or names & headers:
+    if headers := {path.name for path in found if path.suffix in _HEADERS}:
+        for path in (path for path in own if path.suffix not in _HEADERS):
+            if any(each.name.rpartition("/")[2] in headers for each in inclusions_in(own[path])):
                 found.add(path)
-                included |= names - {path.name}
-    # What another host includes is read there.
-    return [path for path in sorted(found) if path.name not in included]
+    return sorted(found - parts_of_c(found, own, named=()))
 
 
 def _any_of(words: Collection[str]) -> list[re.Pattern[bytes]]:

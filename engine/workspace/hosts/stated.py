@@ -15,6 +15,12 @@ class Stated(Struct):
     """By path, an encoded `LinkedHost`."""
     builds: dict[str, list[Build]] = {}
     """By the path of an OpenCL C file, what hosts say of its builds."""
+    failures: dict[str, str] = {}
+    """By path, why a host could not be read."""
+
+    def host_builds(self) -> dict[str, Build]:
+        linked = {path: Build(linked=host) for path, host in self.hosts.items()}
+        return linked | {path: Build(refusal=why) for path, why in self.failures.items()}
 
     def completed(self, path: Path, builds: Sequence[Build]) -> list[Build]:
         """`builds` have what the user states, which wins."""
