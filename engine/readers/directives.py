@@ -11,17 +11,16 @@ from kernvet.engine.trust import objection_to
 
 _LINE_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _BLOCK_COMMENT = r"/\*.*?(?:\*/|\Z)"
+_RAW_STRING = r'R"(?P<tag>[^\s()\\]*)\(.*?\)(?P=tag)"'
+_C_LITERAL = rf"{_LINE_STRING}|'(?:[^'\\\n]|\\.){{1,8}}'"
+_C_COMMENT = rf"//(?:\\\r?\n|[^\n])*+|{_BLOCK_COMMENT}"
 _MLIR = _LINE_STRING, r"//[^\n]*"
-_C = rf"{_LINE_STRING}|'(?:[^'\\\n]|\\.){{1,8}}'", rf"//(?:\\\r?\n|[^\n])*+|{_BLOCK_COMMENT}"
 _C_FORMATS = ("opencl-c", "cuda", "hip")
 _STRINGS_AND_COMMENTS = {
     "mlir": _MLIR,
     "cir": _MLIR,
-    **dict.fromkeys(_C_FORMATS, _C),
-    "c": (
-        rf"""R"(?P<tag>[^\s()\\]*)\(.*?\)(?P=tag)"|{_LINE_STRING}|'(?:[^'\\\n]|\\.){{1,8}}'""",
-        rf"//(?:\\\r?\n|[^\n])*+|{_BLOCK_COMMENT}",
-    ),
+    **dict.fromkeys(_C_FORMATS, (_C_LITERAL, _C_COMMENT)),
+    "c": (rf"{_RAW_STRING}|{_C_LITERAL}", _C_COMMENT),
     "python": (r"""(?P<quote>'''|\"\"\"|'|")(?:\\.|(?!(?P=quote)).)*+(?P=quote)""", r"#[^\n]*"),
     "llvm-ir": (r'"[^"]*+"?', rf";[^\n]*|{_BLOCK_COMMENT}"),
     "spirv": (r'"(?:[^"\\]|\\.)*+"?', r";[^\n]*"),

@@ -21,6 +21,7 @@ from kernvet.engine.analysis.hosts.values import (
 )
 from kernvet.engine.ir.hosts import (
     HOLE,
+    UNKNOWN_EXTENTS,
     Argument,
     Extents,
     Handle,
@@ -59,11 +60,11 @@ class Setting(Struct, frozen=True, cache_hash=True):
 class Enqueued(NamedTuple):
     kernels: Kernels
     site: Site
-    latest: Value
+    latest: Value = UNSET
     """A record of the settings that were made last on the way here, by index."""
-    block: Extents
-    grid: Extents
-    is_rounded_up: tuple[bool, ...]
+    block: Extents = UNKNOWN_EXTENTS
+    grid: Extents = UNKNOWN_EXTENTS
+    is_rounded_up: tuple[bool, ...] = (False, False, False)
 
 
 class Unseen(NamedTuple):
@@ -115,10 +116,7 @@ def host_of(all_events: Iterable[Events], linked: Linked, written: Sequence[Unse
         if action == "set_argument":
             events.settings[Setting(_NO_KERNELS, site)] = None
         else:
-            unknown = (None, None, None)
-            events.launches[Enqueued(_NO_KERNELS, site, UNSET, unknown, unknown, (False,) * 3)] = (
-                None
-            )
+            events.launches[Enqueued(_NO_KERNELS, site)] = None
     return _Facts(events, linked).host()
 
 

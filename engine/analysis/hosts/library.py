@@ -29,7 +29,6 @@ _HEADER_FILE = re.compile(r"[^\s%]*\.(?:h|clh|inc)")
 _CONVERSION = re.compile(r"(%[-+ #0-9.*]*[hljzt]*[a-zA-Z%])")
 _PLAIN = re.compile(r"%[hljzt]*[dius]")
 _EMPTY: Final = just("")
-_MOST_ITEMS: Final = 64
 
 
 def unfollowed(run: Interpreter, callee: Callee, args: Sequence[Value]) -> Value:

@@ -35,10 +35,8 @@ class Statements(Expressions):
         for part in function.children:
             if part.kind == Node.MEMBER_NAME:
                 named = self.symbols.named(clang.referenced(part.cursor))
-                target, self.has_handles = (
-                    o.Member(this, named.name),
-                    self.has_handles or named.holds_handles,
-                )
+                target = o.Member(this, named.name)
+                self.has_handles |= named.holds_handles
             elif part.kind in (Node.BLOCK, Cxx.TRY):
                 yield self.of(part)
             elif part.kind != Node.PARAMETER and function.kind == Cxx.CONSTRUCTOR:

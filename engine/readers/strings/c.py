@@ -173,11 +173,10 @@ class _Strings:
         index, words = start, self._words
         while True:
             is_name = words[index][:1].isalnum() or words[index][:1] in ("_", "'")
+            may_name = index == start or words[index - 1] in _MEMBER_ACCESS
             if index in self._closing:
                 index = self._closing[index] + 1
-            elif (is_name and (index == start or words[index - 1] in _MEMBER_ACCESS)) or words[
-                index
-            ] in _MEMBER_ACCESS:
+            elif (is_name and may_name) or words[index] in _MEMBER_ACCESS:
                 index += 1
             else:
                 break
