@@ -10,6 +10,7 @@ PLACEHOLDERS: Final = range(0x7C10_0000, 0x7C20_0000)
 """The values that stand for OpenCL's constants, so that a host compiles without an SDK."""
 
 _CONSTANT = re.compile(rb"CL_[A-Z0-9_]++(?<=[A-Z0-9])(\s*+(?:\(|=(?!=)))?")
+_DEFINED = re.compile(rb"#[ \t]*define[ \t]+(\w+)")
 _CALL = rb"(%s)\s*\((?!\s*(?:const |cl_(?:kernel|command_queue|uint)\b))"
 _WANTED = re.compile(r"(?:ifdef |(?<!!)\bdefined[ (]+|if (?=\w+`))([A-Za-z]\w*)")
 _NEVER = re.compile(r"`# ?(?:el)?if 0`")
@@ -23,10 +24,14 @@ class WrittenCall(NamedTuple):
     """Those that must be defined for it to be compiled."""
 
 
-def opencl_constants(text: bytes) -> tuple[set[str], set[str]]:
-    """The names that look like OpenCL's constants: those that it only uses, and its own."""
+def opencl_names(text: bytes) -> tuple[set[str], set[str]]:
+    """The constants of OpenCL that it seems to use, and the names that are its own to define.
+
+    A `#define` in a comment counts: it is a switch that the file has turned off.
+    """
     found = {(each[0], each[1]) for each in _CONSTANT.finditer(text)}
     own = {whole.removesuffix(after).decode() for whole, after in found if after}
+    own.update(name.decode() for name in _DEFINED.findall(text))
     return {whole.decode() for whole, after in found if not after}, own
 
 

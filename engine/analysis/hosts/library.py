@@ -1,8 +1,8 @@
 """What the standard libraries do with texts, containers and files."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from collections.abc import Callable, Sequence
+from functools import lru_cache, reduce
 from typing import Final
 
 from kernvet.engine.analysis.hosts import values
@@ -36,8 +36,7 @@ def unfollowed(run: Interpreter, callee: Callee, args: Sequence[Value]) -> Value
     memory, last = run.memory, len(callee.writes) - 1
     texts = [memory.text(arg) for arg in args]
     is_opening = "open" in callee.name or "stream" in callee.name
-    found = (frozenset(_sources(text, is_opening)) for text in reversed(texts))
-    sources = next(filter(None, found), None)
+    sources = next(filter(None, (_sources(text, is_opening) for text in reversed(texts))), None)
     for position, arg in enumerate(args):
         if callee.writes[min(position, last)]:
             # What a field leads to is an object of the project's, and no buffer for a file.
@@ -51,11 +50,14 @@ def unfollowed(run: Interpreter, callee: Callee, args: Sequence[Value]) -> Value
     return sources or UNKNOWN
 
 
-def _sources(text: Value, is_opening: bool) -> Iterator[Sources]:
-    yield from among(text, Sources)
-    for name in among(text, str):
-        if _KERNEL_FILE.fullmatch(name) or (is_opening and _HEADER_FILE.fullmatch(name)):
-            yield Sources((SourceFile(name),))
+@lru_cache(maxsize=1024)
+def _sources(text: Value, is_opening: bool) -> Value:
+    files = (
+        Sources((SourceFile(name),))
+        for name in among(text, str)
+        if _KERNEL_FILE.fullmatch(name) or (is_opening and _HEADER_FILE.fullmatch(name))
+    )
+    return frozenset((*among(text, Sources), *files))
 
 
 def _printed(run: Interpreter, value: Value) -> Value:

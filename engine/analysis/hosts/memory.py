@@ -160,6 +160,8 @@ class Memory:
 
     def text(self, value: Value) -> Value:
         """A string, or a pointer to one."""
+        if Address not in map(type, value):
+            return value
         return joined(self._text(a) if isinstance(a, Address) else just(a) for a in value)
 
     def _text(self, address: Address) -> Value:

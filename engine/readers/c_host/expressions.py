@@ -18,7 +18,6 @@ _MOST_ITEMS: Final = 256
 _LONGEST_TEXT: Final = 4096
 _KERNEL = re.compile(r"kernel\b[^;{}]*\bvoid\b")
 _NOWHERE: Final = ("", 0, 0)
-_NO_RETURN = frozenset({"abort", "exit", "_exit", "std::terminate", "__assert_fail"})
 
 
 class Expressions:
@@ -284,12 +283,11 @@ class Expressions:
     def _invocation(self, node: Syntax, function: Cursor, args: Sequence[o.Node]) -> o.Node:
         index = self.symbols.callee(function)
         name = self.symbols.outline.callees[index].name
-        if name in _NO_RETURN:
-            return o.Jump("throw")
         if name.endswith("operator=") and syntax.is_defaulted(function):
             return o.Store(args[0], o.Load(args[1]), gives="address")
         self.callees.add(index)
-        return o.Call(index, tuple(args), self.symbols.site(clang.location(node.cursor)))
+        call = o.Call(index, tuple(args), self.symbols.site(clang.location(node.cursor)))
+        return o.Block((call, o.Jump("throw"))) if index in self.symbols.never_returning else call
 
     HANDLERS: ClassVar[dict[int, Callable[..., o.Node]]] = {
         **dict.fromkeys((Node.INTEGER, Node.CHARACTER, Node.BOOLEAN), _constant),

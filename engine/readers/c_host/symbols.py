@@ -16,6 +16,7 @@ from kernvet.engine.readers.opencl_c.libclang import ClangType, Cursor, Kind
 from kernvet.engine.readers.opencl_c.libclang import Node as Clang
 
 _HANDLE = re.compile(r"_cl_kernel|cl::Kernel")
+_NO_RETURN = re.compile(r"\[\[noreturn\]\]|\b_Noreturn\b|\(\(noreturn\)\)(?![),])")
 _EXTERNAL_LINKAGE = 4
 
 
@@ -40,6 +41,8 @@ class Symbols:
         self.waiting: deque[Cursor] = deque()
         """The functions and globals that were named, and are yet to be outlined."""
         self.constants: set[str] = set()
+        self.never_returning: set[int] = set()
+        """Indexes of callees."""
         self._named: dict[int, Named] = {}
         self._callees: dict[int | str, int] = {}
         self._temporaries = count()
@@ -103,6 +106,8 @@ class Symbols:
             # Another class may override a virtual method.
             is_followed = has_body and not syntax.is_virtual(function)
             self._callees[key] = len(self.outline.callees)
+            if _never_returns(function):
+                self.never_returning.add(self._callees[key])
             self.outline.callees.append(
                 Callee(
                     syntax.qualified_name(function),
@@ -139,6 +144,12 @@ class Symbols:
             found = host_type(type_)
             self.outline.types.append(found if is_single else items_of(found))
         return self._types[key]
+
+
+def _never_returns(function: Cursor) -> bool:
+    """libclang exposes no such attribute. GNU's is in the type, and the standard's is not."""
+    head = clang.printed_head(clang.first_declaration(function))
+    return bool(_NO_RETURN.search(f"{head} {clang.spelling(clang.type_of(function))}"))
 
 
 def _writes(function: Cursor) -> tuple[bool, ...]:

@@ -13,7 +13,7 @@ from kernvet.engine.ir.build import Build
 from kernvet.engine.proximity import nearest
 from kernvet.engine.readers import c_sources
 from kernvet.engine.readers.c_headers import headers_of
-from kernvet.engine.readers.c_text import inclusions_in, macros_in
+from kernvet.engine.readers.c_text import inclusions_in
 from kernvet.engine.readers.neighbours import Neighbourhood
 from kernvet.engine.workspace.hosts.compile_commands import CompileCommands
 from kernvet.engine.workspace.parts import parts_of_c
@@ -79,7 +79,7 @@ class HostBuilds:
         """`base` has what the command line says. `calls` names the functions that matter."""
         self.texts, self.base, self.commands, self.calls = texts, base, commands, calls
         self._read, self._outside = cache(self._header), cache(self._folder_outside)
-        self._names = cache(_constants_and_own_names)
+        self._names = cache(c_sources.opencl_names)
 
     def of(self, path: Path) -> list[Build]:
         """Without a compile database, a second build defines the macros that guard calls."""
@@ -126,8 +126,3 @@ class HostBuilds:
             if not _is_of_sdk(path):
                 paths[path.name].add(str(path))
         return paths
-
-
-def _constants_and_own_names(text: bytes) -> tuple[set[str], set[str]]:
-    constants, own = c_sources.opencl_constants(text)
-    return constants, own.union(macros_in(text))

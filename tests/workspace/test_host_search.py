@@ -1,0 +1,72 @@
+"""Which files are read as hosts, and what is said of those that cannot be."""
+
+import os
+
+import kernvet
+from kernvet.engine.readers.c_text import inclusions_in, is_conditional
+from kernvet.engine.readers.python_host import interpreter
+
+KERNEL = "kernel void k(int n) {}"
+HOST = """#include <CL/cl.h>
+{top}
+static void run(cl_program p, int fails) {{
+  cl_kernel k = clCreateKernel(p, "k", 0);
+  {body}
+}}
+"""
+FAULT = "long n = 1; clSetKernelArg(k, 0, 8, &n);"
+PYTHON_HOST = """import numpy, pyopencl
+pyopencl.Program(c, open("k.cl").read()).build().k(q, (2**64,), None, numpy.float32(1))
+"""
+
+
+def host(top="", body=FAULT):
+    return HOST.format(top=top, body=body)
+
+
+def audit(folder, files):
+    for name, text in {"k.cl": KERNEL, **files}.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+    report = kernvet.audit(folder, db=":memory:")
+    return {(f.at.path.removeprefix(f"{folder}/"), f.rule) for f in report.findings}
+
+
+def test_every_faulty_host_is_found(tmp_path):
+    noreturn = "int i = 0; if (fails) { i = 1; die(); } long n; clSetKernelArg(k, i, 8, &n);"
+    faulty = {
+        "namesake/util.c": host(),
+        "conditional/opencl_part.h": host(),
+        "angled/main.c": host("#include <wide.h>", "wide n; clSetKernelArg(k, 0, sizeof n, &n);"),
+        "standard.c": host("_Noreturn void die(void);", noreturn),
+        "gnu.c": host("void die(void) __attribute__((noreturn));", noreturn),
+        "huge.py": PYTHON_HOST,
+    }
+    others = {
+        "includer/main.c": '#include "util.c"\ncl_kernel unused;',
+        "includer/util.c": "",
+        "conditional/main.c": '#ifdef GPU\n#include "opencl_part.h"\n#endif',
+        "angled/wide.h": "typedef long wide;",
+        "returns.c": host("void die(void);", noreturn),
+    }
+    assert audit(tmp_path, faulty | others) == {(name, "launch-type") for name in faulty}
+
+
+def test_a_host_that_cannot_be_read_is_reported(tmp_path, monkeypatch):
+    monkeypatch.setattr(interpreter.Interpreter, "run", lambda *_: 1 / 0)
+    files = {"host.py": PYTHON_HOST, os.fsdecode(b"\xe9.c"): host()}
+    assert audit(tmp_path, files) == {
+        ("host.py", "incomplete-read"),
+        ("\\xe9.c", "incomplete-read"),
+    }
+
+
+def test_includes_in_comments_and_strings_do_not_count():
+    text = b'/*\n#include "a.h"\n*/ char c = \'"\';\n#include <b.h>\nputs("#include <c.h>");'
+    assert [(each.name, each.is_angled) for each in inclusions_in(text)] == [("b.h", True)]
+
+
+def test_a_default_for_a_macro_is_no_include_guard():
+    text = b"#ifndef N\n#define N 1\nguarded\n#endif\n#ifdef FAST\nconditional\n#endif"
+    assert not is_conditional(text, text.index(b"guarded"))
+    assert is_conditional(text, text.index(b"conditional"))
