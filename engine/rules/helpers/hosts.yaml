@@ -25,10 +25,6 @@ define:
   is_resolved(x): >-
     known(x.handles) and first_kernel(x) is not None and all(is_settled(h) for h in x.handles)
   is_matched(a): known(a.index) and is_resolved(a) and all(a.index < len(k.params) for k in kernels_for(a))
-  undecided: 1 // 0 == 0
-  # Both are always undecided. The fields that they name give the report its reasons.
-  is_traced_argument(a): len(a.handles) > a.index and undecided or undecided
-  is_traced_launch(l): len(l.handles) > 0 and undecided or undecided
   obstacle(x): >-
     "its kernel is not known" if not known(x.handles)
     else "its kernel was not found" if first_kernel(x) is None
@@ -58,7 +54,7 @@ define:
     else a.size != 8 or a.passing == "sampler" or a.passing == "value" and known(a.type) and a.type.kind == "float"
       if is_memory(p)
     else a.size != 8 or a.passing == "buffer" if p.type.kind in ["sampler", "queue"]
-    else undecided if may_be_array(a, p)
+    else undecided("a NumPy scalar may be an array") if may_be_array(a, p)
     else a.passing in ["local", "buffer", "sampler"]
       or a.size != p.type.size and not layout_fault(a, p)
       or mixes_numbers(lane(a.type), lane(p.type))
