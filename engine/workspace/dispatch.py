@@ -9,8 +9,9 @@ from kernvet.engine.project import Options
 from kernvet.engine.readers import CUDA_FORMATS
 from kernvet.engine.workspace.executors import Executor, Lost
 from kernvet.engine.workspace.executors.local import LocalExecutor, cores
-from kernvet.engine.workspace.ingest import Job, Outcome, Worker, load_readers
+from kernvet.engine.workspace.ingest import Worker, load_readers
 from kernvet.engine.workspace.inputs import content_of, header_digest, headers_match
+from kernvet.engine.workspace.jobs import Job, Outcome, Work
 
 _SMALLEST_BATCH, _USUAL_BATCH, _LARGEST_BATCH = 60_000, 1_200_000, 5_000_000
 """In bytes of source."""
@@ -25,13 +26,13 @@ _BYTES_PER_CUDA_FILE = 500_000
 
 
 def dispatch(
-    worker: Worker, jobs: Sequence[Job], options: Options, accept: Callable[[Outcome], Lost | None]
+    work: Work, jobs: Sequence[Job], options: Options, accept: Callable[[Outcome], Lost | None]
 ) -> None:
     """The files of a batch that failed, or that `accept` refuses, are read again: here, and one by
     one. If that fails too, the file's unit holds only the reason.
     """
-    if not worker.has_own_process:
-        _run_here(worker, jobs, accept)
+    if not work.has_own_process:
+        _run_here(work, jobs, accept)
         return
     preload = partial(
         load_readers, {job.input.format for job in jobs if not job.input.build.linked}
@@ -41,7 +42,7 @@ def dispatch(
     def failures(
         executor: Executor, batches: Sequence[Sequence[Job]], take: Callable[[Outcome], Lost | None]
     ) -> Iterator[tuple[Job, str]]:
-        with executor.start(worker, batches) as outcomes:
+        with executor.start(Worker(work), batches) as outcomes:
             for index, outcome in outcomes:
                 if lost := outcome if isinstance(outcome, Lost) else take(outcome):
                     yield from ((job, lost.reason) for job in batches[index])
@@ -58,13 +59,11 @@ def dispatch(
         first = failures(local, batches, accept)
     second = failures(local, [[job] for job, _ in first], accept)
     if unread := [job._replace(failure=reason) for job, reason in second]:
-        _run_here(replace(worker, has_own_process=False), unread, accept)
+        _run_here(replace(work, has_own_process=False), unread, accept)
 
 
-def _run_here(
-    worker: Worker, jobs: Sequence[Job], accept: Callable[[Outcome], Lost | None]
-) -> None:
-    if lost := accept(worker(jobs)):
+def _run_here(work: Work, jobs: Sequence[Job], accept: Callable[[Outcome], Lost | None]) -> None:
+    if lost := accept(Worker(work)(jobs)):
         raise KernvetError(lost.reason)
 
 

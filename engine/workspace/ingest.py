@@ -4,12 +4,11 @@ import json
 import os
 import signal
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from kernvet.engine import limits, readers
 from kernvet.engine.hashing import digest
@@ -17,14 +16,12 @@ from kernvet.engine.ir.build import Build
 from kernvet.engine.ir.program import Place, Problem, Unit
 from kernvet.engine.readers.source import Source
 from kernvet.engine.rules.limits import PastLimit
-from kernvet.engine.rules.plan import Plan
-from kernvet.engine.rules.runner import Settings
 from kernvet.engine.store import results
-from kernvet.engine.store.columns import Rows
 from kernvet.engine.store.driver import Row
 from kernvet.engine.store.rows import Reading
 from kernvet.engine.store.units import StoredUnit
 from kernvet.engine.workspace.inputs import Content, Input, content_of, header_digest
+from kernvet.engine.workspace.jobs import Job, Outcome, Work
 from kernvet.engine.workspace.shard import Shard
 
 _CLOCK_SLACK_SECONDS = 3
@@ -33,64 +30,35 @@ _CLOCK_SLACK_SECONDS = 3
 _ATTEMPTS = 3
 
 
-class Job(NamedTuple):
-    unit_id: int
-    input: Input
-    content: Content | None = None
-    """Sent along to a worker on another machine."""
-    failure: str | None = None
-    """Why an earlier worker gave no result for it. It is then not read again."""
-
-
-class Outcome(NamedTuple):
-    units: list[StoredUnit]
-    rows: Rows
-    visited: Any = None
-    past_limit: PastLimit | None = None
-
-
 @dataclass(frozen=True)
 class Worker:
-    plan: Plan
-    settings: Settings
-    mappings: Mapping[str, Any]
-    """Those that the analysis reads."""
-    queries: Mapping[str, int] = field(default_factory=dict)
-    """Those to run, each with its key in the cache."""
-    facts: Collection[str] = ()
-    """The tables on demand that the store is to get."""
-    visit: Callable[[Shard], Any] | None = None
-    """Work that needs the IR as well as the results of queries."""
-    has_own_process: bool = True
+    work: Work
 
     def __call__(self, jobs: Sequence[Job]) -> Outcome:
         with ExitStack() as stack:
             read = [self._read(job, stack) for job in jobs]
             units, shard = [unit for unit, _ in read], self._shard
             shard.load([reading for _, reading in read])
-            for table in self.facts:
+            for table in self.work.facts:
                 shard.supply(table, shard.readings)
             rows = {table: some[:] for table, some in shard.rows.items()}
-            rows["unit_facts"] = [(unit.id, table) for unit in units for table in self.facts]
+            rows["unit_facts"] = [(unit.id, table) for unit in units for table in self.work.facts]
             try:
                 rows["results"] = self._results(shard)
-                return Outcome(units, rows, self.visit and self.visit(shard))
+                return Outcome(units, rows, self.work.visit and self.work.visit(shard))
             except PastLimit as error:
                 return Outcome(units, {}, past_limit=error)
 
     def _results(self, shard: Shard) -> list[Row]:
         found = results.by_unit(
-            shard.readings, {k: shard.query(n) for n, k in self.queries.items()}
+            shard.readings, {k: shard.query(n) for n, k in self.work.queries.items()}
         )
-        return results.rows_of(found, self.queries.values())
-
-    @cached_property
-    def mappings_digest(self) -> str:
-        return digest(self.mappings)
+        return results.rows_of(found, self.work.queries.values())
 
     @cached_property
     def _shard(self) -> Shard:
-        return Shard(self.plan, self.settings, self.mappings, lambda r: self._limited(len(r.data)))
+        plan, settings, mappings = self.work.plan, self.work.settings, self.work.mappings
+        return Shard(plan, settings, mappings, lambda reading: self._limited(len(reading.data)))
 
     def _read(self, job: Job, stack: ExitStack) -> tuple[StoredUnit, Reading]:
         """A unit's key comes from the very bytes that were read, whatever the file holds by now."""
@@ -100,7 +68,7 @@ class Worker:
             unit, headers = _unit_and_headers(input_, content)
         if unit.bodies:
             stack.callback(unit.bodies.close)
-        key = input_.key(content, self.mappings_digest)
+        key = input_.key(content, self.work.mappings_digest)
         source = None if job.failure or headers is None else key
         where = input_.path, input_.root, input_.format, input_.build
         data = content if isinstance(content, bytes) else b""
@@ -112,10 +80,10 @@ class Worker:
     @contextmanager
     def _limited(self, size: int) -> Iterator[None]:
         """An alarm enforces the limit on time, even inside libclang, by ending the process."""
-        if self.has_own_process:
+        if self.work.has_own_process:
             signal.alarm(limits.FILE_SECONDS + limits.SECONDS_PER_MEGABYTE * size // 10**6)
         yield
-        if self.has_own_process:
+        if self.work.has_own_process:
             signal.alarm(0)
 
 

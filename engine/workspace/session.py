@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.hashing import engine_version, number
@@ -27,10 +27,12 @@ from kernvet.engine.store.database import open_database
 from kernvet.engine.store.driver import Row
 from kernvet.engine.store.results import Results
 from kernvet.engine.workspace.discovery import Survey
-from kernvet.engine.workspace.ingest import Worker
-from kernvet.engine.workspace.shard import Shard
+from kernvet.engine.workspace.jobs import Work
 from kernvet.engine.workspace.snapshot import Snapshot, inputs_of
 from kernvet.schema import UNIT_SPAN
+
+if TYPE_CHECKING:
+    from kernvet.engine.workspace.shard import Shard
 
 _ANALYSED = ("builtin_", "kernel_")
 """How the names of the mappings start that the analysis reads."""
@@ -44,7 +46,7 @@ class Request:
     queries: Sequence[str] = ()
     facts: Collection[str] = ()
     """The tables on demand that it will need in the store."""
-    visit: Callable[[Shard], Any] | None = None
+    visit: "Callable[[Shard], Any] | None" = None
     """Is called with each batch, and may ask it `visit_queries`. Every file is then read."""
     visit_queries: Sequence[str] = ()
     is_in_process: bool = False
@@ -58,7 +60,7 @@ class Session:
         self.snapshot, self.survey, self.plans = snapshot, survey, plans
         self.files = survey.supported
         self.project, self.ruleset, self.driver = snapshot.project, plans.ruleset, snapshot.driver
-        self.plan, self._settings = snapshot.worker.plan, snapshot.worker.settings
+        self.plan, self._settings = snapshot.work.plan, snapshot.work.settings
         self.unit_ids = [
             unit.id for _, unit in sorted(snapshot.units.items(), key=lambda pair: pair[0].order)
         ]
@@ -208,18 +210,18 @@ def open_session(
     project: Project, plans: Plans, request: Request, previous: Project | None = None
 ) -> Iterator[Session]:
     """`previous` is the old side of a comparison."""
-    worker = _worker(project, plans, request)
+    work = _work(project, plans, request)
     with _blaming_rules(plans.ruleset), ExitStack() as stack:
         opening = open_database(":memory:" if request.visit else project.database)
         database = cache(lambda: stack.enter_context(opening))
-        survey, inputs = inputs_of(project, plans.ruleset, database, worker, previous)
-        snapshot = Snapshot(project, inputs, database(), worker)
+        survey, inputs = inputs_of(project, plans.ruleset, database, work, previous)
+        snapshot = Snapshot(project, inputs, database(), work)
         with snapshot.held():
             yield (session := Session(snapshot, survey, plans))
         session.save()
 
 
-def _worker(project: Project, plans: Plans, request: Request) -> Worker:
+def _work(project: Project, plans: Plans, request: Request) -> Work:
     ruleset = plans.ruleset
     target = project.options.target or ruleset.target or request.default_target
     if target not in (None, *TARGETS):
@@ -232,7 +234,7 @@ def _worker(project: Project, plans: Plans, request: Request) -> Worker:
     in_file = [name for name in names if plan.queries[name].stays_in_file]
     # Built-in rules that look across files need facts of few units, and ask for them then.
     across = {n for n in names if n not in in_file and n.partition(":")[0] not in ruleset.originals}
-    return Worker(
+    return Work(
         plan,
         settings,
         {name: table for name, table in ruleset.mappings.items() if name.startswith(_ANALYSED)},

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.hashing import number
@@ -17,7 +17,6 @@ from kernvet.engine.project import Project
 from kernvet.engine.readers import HOST_FORMATS, unsupported
 from kernvet.engine.rules.ruleset import RuleSet
 from kernvet.engine.store import audits, units
-from kernvet.engine.store.columns import Rows
 from kernvet.engine.store.database import Database
 from kernvet.engine.store.driver import Row
 from kernvet.engine.store.garbage import collect
@@ -26,11 +25,14 @@ from kernvet.engine.workspace import parts
 from kernvet.engine.workspace.builds import Builds
 from kernvet.engine.workspace.discovery import Survey, nothing_found, survey
 from kernvet.engine.workspace.executors import Lost
-from kernvet.engine.workspace.ingest import Job, Outcome, Worker
 from kernvet.engine.workspace.inputs import Input, content_of, header_digest, headers_match
+from kernvet.engine.workspace.jobs import Job, Outcome, Work
 from kernvet.engine.workspace.stated_launches import StatedLaunches
 from kernvet.schema import UNIT_SPAN
 from kernvet.schema.tables import TABLES
+
+if TYPE_CHECKING:
+    from kernvet.engine.store.columns import Rows
 
 _ATTEMPTS = 5
 
@@ -41,14 +43,14 @@ class Snapshot:
         project: Project,
         inputs: Sequence[Input],
         database: Database,
-        worker: Worker,
+        work: Work,
         purpose: str = "audit",
     ) -> None:
-        self.project, self.inputs, self.worker = project, inputs, worker
+        self.project, self.inputs, self.work = project, inputs, work
         self.database, self.driver = database, database.driver
         self.units: dict[Input, StoredUnit] = {}
         self.visited: list[Any] = []
-        """What the worker's `visit` gave for each batch."""
+        """What `Work.visit` gave for each batch."""
         self.id = 0
         """The same for all audits of these units."""
         options = project.options
@@ -101,10 +103,10 @@ class Snapshot:
             self.driver.store({}, facts | {"unit_facts": outcome.rows["unit_facts"]})
             return None
 
-        worker = replace(self.worker, queries={}, facts={table, *more}, visit=None)
+        work = replace(self.work, queries={}, facts={table, *more}, visit=None)
         with self.driver.pausing():
             self._record()
-            self._dispatch(worker, [Job(id_, input_) for id_, (input_, _) in again.items()], accept)
+            self._dispatch(work, [Job(id_, input_) for id_, (input_, _) in again.items()], accept)
         self.driver.analyze(table)
         if not self._is_whole():
             raise self._cleared()
@@ -112,7 +114,7 @@ class Snapshot:
     def _still_holding(self) -> dict[Input, StoredUnit]:
         if not self.driver.run("SELECT 1 FROM units LIMIT 1"):
             return {}
-        mappings = self.worker.mappings_digest
+        mappings = self.work.mappings_digest
         keys = [input_.key(content_of(input_.path), mappings) for input_ in self.inputs]
         candidates = defaultdict(list)
         for unit in units.stored_units(self.driver, keys):
@@ -149,18 +151,18 @@ class Snapshot:
                 progress("Reading", len(self.units) - known, len(inputs))
             return None
 
-        self._dispatch(self.worker, [Job(*pair) for pair in by_id.items()], accept)
+        self._dispatch(self.work, [Job(*pair) for pair in by_id.items()], accept)
         units.refresh_statistics(driver, len(inputs))
         with driver.writing():
             audits.forget(driver, provisional)
             self._record()
 
     def _dispatch(
-        self, worker: Worker, jobs: Sequence[Job], accept: Callable[[Outcome], Lost | None]
+        self, work: Work, jobs: Sequence[Job], accept: Callable[[Outcome], Lost | None]
     ) -> None:
         from kernvet.engine.workspace.dispatch import dispatch
 
-        dispatch(worker, jobs, self.project.options, accept)
+        dispatch(work, jobs, self.project.options, accept)
 
     def _ids(self) -> list[int]:
         return sorted(unit.id for unit in self.units.values())
@@ -180,7 +182,7 @@ class Snapshot:
         return KernvetError(f"other audits keep clearing {self.driver.name}; try again")
 
 
-def _of(rows: Rows, *scopes: str) -> Rows:
+def _of(rows: "Rows", *scopes: str) -> "Rows":
     return {table: some for table, some in rows.items() if TABLES[table].scope in scopes}
 
 
@@ -188,13 +190,13 @@ def inputs_of(
     project: Project,
     ruleset: RuleSet,
     database: Callable[[], Database],
-    worker: Worker,
+    work: Work,
     previous: Project | None = None,
 ) -> tuple[Survey, list[Input]]:
     """`previous` is the old side of a comparison. The database is asked for if there are hosts."""
 
     def of_hosts(side: Project, hosts: Sequence[Input]) -> Snapshot:
-        reader = replace(worker, queries={}, facts=(), visit=None, has_own_process=True)
+        reader = replace(work, queries={}, facts=(), visit=None, has_own_process=True)
         return Snapshot(side, hosts, database(), reader, "hosts")
 
     found, inputs = _inputs(project, ruleset, "new" if previous else None, of_hosts)
