@@ -12,6 +12,7 @@ _COMMENT = rb"//(?:\\\r?\n|[^\n])*+|/\*.*?(?:\*/|\Z)"
 _LITERAL = rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.){1,8}'"""
 _REST_OF_LINE = rb"(?:\\\r?\n|[^\n])*+"
 _COMMENT_OR_LITERAL = re.compile(_LITERAL + b"|" + _COMMENT, re.DOTALL)
+_LINE = re.compile(rb"(?:[^\\\r\n]++|\\(?!\r?\n))++")
 _DEFINE = re.compile(rb"#[ \t]*define[ \t]+(\w+)(" + _REST_OF_LINE + b")")
 _DIRECTIVE = re.compile(rb"#[ \t]*(if|elif|else|endif)(n?def)?\b(" + _REST_OF_LINE + b")")
 _GUARD = re.compile(
@@ -59,8 +60,8 @@ def words_in(text: bytes) -> set[str]:
 
 @lru_cache(maxsize=256)
 def uncommented(text: bytes) -> bytes:
-    """With blanks for comments, strings and character literals."""
-    return _COMMENT_OR_LITERAL.sub(_blanks, text)
+    """With blanks for comments, strings and character literals. Every line keeps its number."""
+    return _COMMENT_OR_LITERAL.sub(_blank_lines, text)
 
 
 @lru_cache(maxsize=64)
@@ -71,6 +72,11 @@ def code_of(text: bytes) -> bytes:
 
 def _blanks(part: re.Match[bytes]) -> bytes:
     return b" " * len(part[0])
+
+
+def _blank_lines(part: re.Match[bytes]) -> bytes:
+    """A splice stays, so that a macro goes on past a comment of several lines."""
+    return _LINE.sub(_blanks, part[0]) if b"\n" in part[0] else _blanks(part)
 
 
 @lru_cache(maxsize=256)

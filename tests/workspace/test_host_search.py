@@ -3,7 +3,7 @@
 import os
 
 import kernvet
-from kernvet.engine.readers.c_text import inclusions_in, is_conditional
+from kernvet.engine.readers.c_text import inclusions_in, is_conditional, macros_in, uncommented
 from kernvet.engine.readers.python_host import interpreter
 
 KERNEL = "kernel void k(int n) {}"
@@ -70,3 +70,9 @@ def test_a_default_for_a_macro_is_no_include_guard():
     text = b"#ifndef N\n#define N 1\nguarded\n#endif\n#ifdef FAST\nconditional\n#endif"
     assert not is_conditional(text, text.index(b"guarded"))
     assert is_conditional(text, text.index(b"conditional"))
+
+
+def test_a_long_comment_keeps_its_lines_and_ends_no_macro():
+    text = b"#define N /* one \\\n two */ 5\n/* three\n four */ int n;"
+    assert macros_in(text)["N"][0].body.split() == [b"\\", b"5"]
+    assert uncommented(text).splitlines()[3].strip() == b"int n;"
