@@ -8,7 +8,7 @@ order of writes is not kept. So they are interpreted again until what they read 
 from collections.abc import Mapping, Sequence
 
 from kernvet.engine.analysis.hosts.calls import Calls
-from kernvet.engine.analysis.hosts.events import Unseen, host_of
+from kernvet.engine.analysis.hosts.events import TextualCall, host_of
 from kernvet.engine.analysis.hosts.linking import Entry, Linked
 from kernvet.engine.analysis.hosts.memory import Shared
 from kernvet.engine.host_api import Role
@@ -18,7 +18,9 @@ from kernvet.engine.ir.outline import Outline
 _MOST_ROUNDS = 5
 
 
-def follow(outlines: Sequence[Outline], api: Mapping[str, Role], written: Sequence[Unseen]) -> Host:
+def follow(
+    outlines: Sequence[Outline], api: Mapping[str, Role], written: Sequence[TextualCall]
+) -> Host:
     """`written` has the calls of the API that the text shows. None of them is lost in silence."""
     linked, shared = Linked(outlines, api), Shared()
     runs: dict[Entry, Calls] = {}
@@ -28,7 +30,7 @@ def follow(outlines: Sequence[Outline], api: Mapping[str, Role], written: Sequen
         calls = runs[entry] = Calls(linked, shared)
         calls.run(entry)
         shared.replace(entry, calls.memory.written)
-        entries.update(dict.fromkeys(calls.put_off))
+        entries.update(dict.fromkeys(calls.deferred))
 
     for _ in range(_MOST_ROUNDS):
         for entry in [
@@ -44,7 +46,7 @@ def follow(outlines: Sequence[Outline], api: Mapping[str, Role], written: Sequen
 def _left_over(
     linked: Linked, entries: Mapping[Entry, None], runs: Mapping[Entry, Calls]
 ) -> Entry | None:
-    """One that was put off; or else one that no call led to, as when they all recurse."""
+    """One that was deferred; or else one that no call led to, as when they all recurse."""
     if new := [entry for entry in entries if entry not in runs]:
         return new[0]
     followed = set(runs).union(*(calls.followed for calls in runs.values()))

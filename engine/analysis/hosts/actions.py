@@ -52,9 +52,9 @@ class Action:
         return self.args[position] if position < len(self.args) else UNKNOWN
 
     def _site(self, *names: str) -> o.Site:
-        """A call stands on that of its wrapper, which is a function that passes on an argument.
+        """Where to report the call: at its wrapper's, if that only passes on the first of `names`.
 
-        Past a small one's own counter, it is enough that the last of `names` is passed on.
+        A small function that counts the first itself is a wrapper too if it passes on the last.
         """
         positions, call = (self.role.positions.get(name, 0) for name in names), self.call
         traced = [[*call.args[position : position + 1]] for position in positions]

@@ -27,7 +27,7 @@ from kernvet.engine.ir import outline as o
 _ACCESSOR: Final = 32
 """In nodes."""
 _DEEPEST: Final = 16
-_DEEPEST_ASIDE: Final = 3
+_DEEPEST_IRRELEVANT: Final = 3
 """Of functions that have nothing to do with the API."""
 
 
@@ -35,7 +35,7 @@ class Calls(Interpreter):
     def __init__(self, linked: Linked, shared: Shared) -> None:
         super().__init__(linked, shared)
         self.followed: set[Entry] = set()
-        self.put_off: list[Entry] = []
+        self.deferred: list[Entry] = []
         """Those to be interpreted once for all their callers."""
         self._results: dict[Hashable, Value] = {}
 
@@ -67,7 +67,7 @@ class Calls(Interpreter):
             if self._is_worth_following(target, args):
                 return self._follow_once(Frame(target, node), callee, args)
             if target in self.linked.relevant:
-                return self._put_off(target, callee, args)
+                return self._defer(target, callee, args)
         model = library.MODELS.get(callee.name.removeprefix("std::"))
         if model and args and callee.is_library:
             return model(self, args, node)
@@ -92,7 +92,7 @@ class Calls(Interpreter):
         if among(held, ProgramObject):
             return target in linked.builders
         depth = sum(frame.entry not in linked.relevant for frame in self.frames)
-        return is_small and depth < _DEEPEST_ASIDE and not among(held, Sources)
+        return is_small and depth < _DEEPEST_IRRELEVANT and not among(held, Sources)
 
     def _follow_once(self, frame: Frame, callee: o.Callee, args: Sequence[Value]) -> Value:
         """Loops in loops would make the same call of a large function again and again."""
@@ -130,8 +130,8 @@ class Calls(Interpreter):
             state.update(hidden)
         return result
 
-    def _put_off(self, target: Entry, callee: o.Callee, args: Sequence[Value]) -> Value:
-        self.put_off.append(target)
+    def _defer(self, target: Entry, callee: o.Callee, args: Sequence[Value]) -> Value:
+        self.deferred.append(target)
         self._skip(callee, args)
         return self.memory.load(frozenset({Address(None, (_result(target),))}))
 

@@ -67,7 +67,7 @@ class Enqueued(NamedTuple):
     is_rounded_up: tuple[bool, ...] = (False, False, False)
 
 
-class Unseen(NamedTuple):
+class TextualCall(NamedTuple):
     """A call as the text shows it."""
 
     action: str
@@ -100,7 +100,7 @@ class Events:
 _NO_KERNELS = Kernels(frozenset(), is_whole=False)
 
 
-def host_of(all_events: Iterable[Events], linked: Linked, written: Sequence[Unseen]) -> Host:
+def host_of(all_events: Iterable[Events], linked: Linked, written: Sequence[TextualCall]) -> Host:
     events = Events()
     for each in all_events:
         events.update(each)

@@ -138,21 +138,21 @@ class Memory:
         for index, key in enumerate(path):
             if isinstance(key, Field):
                 is_constant = any(each in self.constants for each in path[:1])
-                if lasting := value if is_constant and not index else self._lasting(value):
+                if shareable := value if is_constant and not index else self._shareable(value):
                     old = self.written.get(key, NOTHING)
-                    self.written[key] = _updated(old, path[index + 1 :], lasting, is_sure=False)
+                    self.written[key] = _updated(old, path[index + 1 :], shareable, is_sure=False)
         for each in among(value, Record):
             for key, item in each.items:
                 if isinstance(key, Field):
                     self._share((key,), item)
 
-    def _lasting(self, value: Value) -> Value:
-        return frozenset(self._lasting_atoms(value))
+    def _shareable(self, value: Value) -> Value:
+        return frozenset(self._shareable_atoms(value))
 
-    def _lasting_atoms(self, value: Value) -> Iterator[Hashable]:
+    def _shareable_atoms(self, value: Value) -> Iterator[Hashable]:
         for atom in value:
             if isinstance(atom, Record):
-                yield from record((key, self._lasting(item) or UNSET) for key, item in atom.items)
+                yield from record((key, self._shareable(item) or UNSET) for key, item in atom.items)
             elif isinstance(atom, Address) and atom.root not in (None, GLOBALS):
                 yield from (a if isinstance(a, str | Sources) else None for a in self._load(atom))
             elif not isinstance(atom, int | Mark):

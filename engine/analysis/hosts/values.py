@@ -114,11 +114,15 @@ def joined(values: Iterable[Value]) -> Value:
         return value
     if len(others := among(value, Sources) + among(value, Address)) > _MOST_CONSTANTS:
         value = value.difference(others) | UNKNOWN
-    return vague(value) if len(among(value, int) + among(value, str)) > _MOST_CONSTANTS else value
+    return (
+        without_constants(value)
+        if len(among(value, int) + among(value, str)) > _MOST_CONSTANTS
+        else value
+    )
 
 
-def vague(value: Value) -> Value:
-    """With what its texts start with in their place, and no number."""
+def without_constants(value: Value) -> Value:
+    """Its numbers become unknown, and its texts their common prefix with a hole."""
     texts, numbers = among(value, str), among(value, int)
     kept = value.difference(texts, numbers)
     if texts:
@@ -138,7 +142,7 @@ def widened(before: Value, after: Value) -> Value:
     for kind in Address, Sources:
         if len(several := among(value, kind)) > 1:
             value = value.difference(several) | UNKNOWN
-    return vague(value)
+    return without_constants(value)
 
 
 def forgotten(value: Value) -> Value:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from msgspec import msgpack, structs
 
 from kernvet.engine.analysis.hosts import follow
-from kernvet.engine.analysis.hosts.events import Unseen
+from kernvet.engine.analysis.hosts.events import TextualCall
 from kernvet.engine.host_api import Role, written_calls
 from kernvet.engine.ir.hosts import Argument, Handle, Host, HostLaunch, LinkedHost
 from kernvet.engine.ir.outline import Outline
@@ -53,11 +53,11 @@ def linked(read: Sequence[tuple[str, Host]], api: Mapping[str, Role], matcher: M
     )
 
 
-def _written(paths: Collection[str], api: Mapping[str, Role]) -> Iterator[Unseen]:
+def _written(paths: Collection[str], api: Mapping[str, Role]) -> Iterator[TextualCall]:
     actions = written_calls(api)
     for path in sorted(paths):
         for call in calls_in(text_of(path), actions):
-            yield Unseen(actions[call.name], (path, call.line, call.column))
+            yield TextualCall(actions[call.name], (path, call.line, call.column))
 
 
 def _moved(host: Host, old: str | None, new: str | None) -> Host:
