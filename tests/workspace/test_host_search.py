@@ -61,6 +61,12 @@ def test_a_host_that_cannot_be_read_is_reported(tmp_path, monkeypatch):
     }
 
 
+def test_an_unresolved_call_says_what_would_settle_it(tmp_path):
+    (tmp_path / "host.c").write_text(host(body="clSetKernelArg(k, fails, 4, &fails);"))
+    [undecided] = kernvet.audit(tmp_path, db=":memory:").undecided
+    assert undecided.help.startswith("name the host's wrappers in `host_api`")
+
+
 def test_includes_in_comments_and_strings_do_not_count():
     text = b'/*\n#include "a.h"\n*/ char c = \'"\';\n#include <b.h>\nputs("#include <c.h>");'
     assert [(each.name, each.is_angled) for each in inclusions_in(text)] == [("b.h", True)]

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Final, NamedTuple
 
+from kernvet.engine.analysis.graphs import reachable
 from kernvet.engine.analysis.hosts.values import Field
 from kernvet.engine.host_api import Role
 from kernvet.engine.ir.outline import Outline, Routine
@@ -77,11 +78,7 @@ class Linked:
         return self.routine(entry).has_handles or bool(actions)
 
     def _with_callers(self, entries: Iterable[Entry]) -> set[Entry]:
-        found = set(pending := list(entries))
-        for entry in pending:
-            pending += (new := set(self._callers[entry]) - found)
-            found |= new
-        return found
+        return set(reachable(entries, self._callers.__getitem__))
 
     def _target(self, file: int, index: int) -> Entry | None:
         callee = self.outlines[file].callees[index]
