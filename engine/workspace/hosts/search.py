@@ -38,17 +38,15 @@ _FIXED_CONSTANTS = {
 def hosts_among(texts: Mapping[Path, bytes], api: Collection[str]) -> list[Path]:
     """Those that mention the API, or include a header that does. No other file is parsed."""
     patterns = _any_of([*_TYPES, *_BINDINGS, *api])
-    own = {path: text for path, text in texts.items() if not _is_of_sdk(path)}
-    found = {
-        path
-        for path, text in own.items()
-        if (_PYOPENCL.search(text) if _is_python(path) else any(p.search(text) for p in patterns))
-    }
+    python = {path for path in texts if path.suffix.lower() == ".py"}
+    in_c = {path: text for path, text in texts.items() if not (path in python or _is_of_sdk(path))}
+    found = {path for path, text in in_c.items() if any(each.search(text) for each in patterns)}
     if headers := {path.name for path in found if path.suffix in _HEADERS}:
-        for path in (path for path in own if path.suffix not in _HEADERS):
-            if any(each.name.rpartition("/")[2] in headers for each in inclusions_in(own[path])):
+        for path in (path for path in in_c if path.suffix not in _HEADERS):
+            if any(each.name.rpartition("/")[2] in headers for each in inclusions_in(in_c[path])):
                 found.add(path)
-    return sorted(found - parts_of_c(found, own, named=()))
+    found -= parts_of_c(found, in_c, named=())
+    return sorted(found | {path for path in python if _PYOPENCL.search(texts[path])})
 
 
 def _any_of(words: Collection[str]) -> list[re.Pattern[bytes]]:
@@ -58,10 +56,6 @@ def _any_of(words: Collection[str]) -> list[re.Pattern[bytes]]:
         re.compile(b"|".join(rb"%s\b(?<!\w%s)" % (word, word) for word in map(re.escape, alike)))
         for _, alike in starts
     ]
-
-
-def _is_python(path: Path) -> bool:
-    return path.suffix.lower() == ".py"
 
 
 def _is_of_sdk(path: Path) -> bool:
