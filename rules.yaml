@@ -458,12 +458,12 @@ rules:
         for: a in arguments
         related: a.kernel
         where: is_host(a) and not (known(a.index) and is_resolved(a))
-        require: is_traced_argument(a)
+        require: undecided("name the host's wrappers in `host_api`, or its macros under `sources`")
         message: >-
           this argument was not checked: {"its index is not known" if is_resolved(a) else obstacle(a)}
       unresolved-launch:
         where: is_host(l) and not is_resolved(l)
-        require: is_traced_launch(l)
+        require: undecided("name the host's wrappers in `host_api`, or its macros under `sources`")
         message: "this launch was not checked: {obstacle(l)}"
 
   launch-type:
@@ -571,7 +571,8 @@ rules:
         where: >-
           is_host(l) and is_resolved(l) and l.kernel.work_group_size
         require: >-
-          not all(contradicts(l, k) and (h.is_exact and not is_guessed(k.file.origin) or undecided)
+          not all(contradicts(l, k) and (h.is_exact and not is_guessed(k.file.origin)
+                                         or undecided("the host may build it with other macros"))
                   for h in l.handles for k in kernels_of(h))
         message: >-
           {l.kernel} is launched in work-groups of {told_block(l)}, but the kernel requires
@@ -845,7 +846,7 @@ rules:
         for: c in conflicts
         related: c.other
         where: not may_be_ordered(c) and not is_warp_synchronous_again(c)
-        require: may_be_ordered_in_grid(c) and undecided
+        require: may_be_ordered_in_grid(c) and undecided("a sync of the grid may order them")
         message: >-
           in {c.kernel}, {c.work_item} writes {c.element}{manner(c)} and {c.other}
           {verb(c.other)} it{manner(c.other)} at {place(c.other)},

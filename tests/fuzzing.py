@@ -58,7 +58,7 @@ def read_host(suffix, data):
         (path := Path(folder, f"host{suffix}")).write_bytes(data)
         build = Build(folders=(f"{folder}/",))
         commands = CompileCommands(Path(folder), None)
-        own = HostBuilds([path], build, commands, written_calls(host_api())).of(path)[-1]
+        own = HostBuilds({path: data}, build, commands, written_calls(host_api())).of(path)[-1]
         host = readers.read(readers.HOST_FORMATS[suffix], Source(path, data, own)).host
         strings = for_each_string(path, [build])
         for each in strings:

@@ -282,6 +282,8 @@ class Reference:
                 return attempt(str, self.shown(value))
             case "known", [value]:
                 return value is not UNKNOWN
+            case "undecided", [_]:
+                return UNKNOWN
             case "len", [str(text)]:
                 return len(text)
             case "min" | "max", [_, _, *_]:

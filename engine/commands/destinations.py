@@ -1,15 +1,16 @@
 """Refuses, before any work, an output that would replace something that kernvet reads."""
 
 import os
-import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.output import is_stream
 from kernvet.engine.project import Project
 from kernvet.engine.readers import FORMATS, unsupported
+from kernvet.engine.readers.c_headers import headers_of
 from kernvet.engine.rules.loading import load_rules
 from kernvet.engine.trust import SOURCE_SUFFIXES
 from kernvet.engine.workspace.builds import Builds
@@ -22,7 +23,6 @@ _KINDS = {
 }
 _DATABASE_PARTS = ("", "-wal", "-shm", "-journal", "/kernvet.sqlite", "/stamp")
 _GENERATOR = slice(8, 12)
-_INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n\0]+)', re.MULTILINE)
 
 
 def check_output(
@@ -87,20 +87,13 @@ def _inputs(project: Project) -> Iterator[Path]:
     ruleset = load_rules(project.rules_path, project.options.profiles)
     yield from ruleset.files
     builds = Builds(project, ruleset.sources, side="old")
-    seen: set[tuple[Path, Sequence[str]]] = set()
+    read = cache(_header_text)
     for path, format_ in find_files(project.paths, project.root, ruleset.exclude).items():
         yield path
         for build in builds.of(path, format_) if format_ == "opencl-c" else ():
-            pending = [path, *map(Path, build.prelude)]
-            while pending:
-                if (key := (file := pending.pop().resolve(), build.include)) not in seen:
-                    seen.add(key)
-                    yield file
-                    pending += _headers(file, build.include)
+            for file in str(path), *build.prelude:
+                yield from map(Path, headers_of(file, read(file) or b"", build.include, read).texts)
 
 
-def _headers(file: Path, include: Sequence[str]) -> list[Path]:
-    names = _INCLUDE.findall(text_of(file))
-    folders = file.parent, *map(Path, include)
-    places = (folder / os.fsdecode(name) for name in names for folder in folders)
-    return list(filter(os.path.isfile, places))
+def _header_text(path: str) -> bytes | None:
+    return text_of(os.path.realpath(path)) if os.path.isfile(path) else None  # noqa: PTH113

@@ -3,11 +3,9 @@
 import re
 from functools import lru_cache
 from itertools import takewhile
-from pathlib import Path
 from typing import NamedTuple
 
 from kernvet.engine.findings import Location, Report
-from kernvet.engine.readers.source import Source
 
 _TOKEN = re.compile(r'"[^"]*"|[\w.%@$!#]+|.?')
 _CUT = "..."
@@ -66,7 +64,9 @@ class Excerpts:
         return text
 
     def _read(self, file: Location) -> list[str]:
-        text = Source(Path(file.path), self.report.content(file)).text()
+        from kernvet.engine.readers.source import decoded  # It loads the IR, which is slow.
+
+        text = decoded(self.report.content(file))
         return text.replace("\r\n", "\n").split("\n") if text else []
 
 

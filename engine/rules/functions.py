@@ -167,6 +167,12 @@ def _known(value: Node) -> Node:
     return Operation(BOOL, "known", [_len(value) if rules.is_list(value) else value])
 
 
+def _undecided(reason: Node) -> Node:
+    if not (isinstance(reason, Constant) and isinstance(reason.value, str)):
+        raise IllTyped("'undecided' takes its reason as a text in quotes", culprit=reason)
+    return Operation(BOOL, "undecided", [reason])
+
+
 def _chain(start: Node, end: Node) -> Node:
     for node in start, end:
         if node.type.row != "function":
@@ -199,6 +205,7 @@ FUNCTIONS: dict[str, Function] = {
     "str": _str,
     "sub": _substitute,
     "sum": _sum,
+    "undecided": _undecided,
 }
 
 

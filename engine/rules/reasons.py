@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from kernvet.engine.rules import functions
 from kernvet.engine.rules.expression import Expression, Scope
-from kernvet.engine.rules.nodes import BROKEN, Attribute, Constant, Node, nodes_in
+from kernvet.engine.rules.nodes import BROKEN, Attribute, Constant, Node, Operation, nodes_in
 from kernvet.engine.rules.typing_rules import is_list
 
 Reason = tuple[Node, str]
@@ -17,7 +17,9 @@ _OTHERWISE = "a value that it computes with is absent or out of range"
 def reasons(expression: Expression, scope: Scope) -> Iterator[Reason]:
     for tree in _compared(expression.tree):
         node = expression.check(tree, scope)
-        if node is not BROKEN and not isinstance(node, Constant):
+        if stated := _stated_cause(node):
+            yield node, stated
+        elif node is not BROKEN and not isinstance(node, Constant):
             value = functions.FUNCTIONS["len"](node) if is_list(node) else node
             yield value, f"`{expression.written(tree)}` is unknown: {_causes(node)}"
 
@@ -38,7 +40,15 @@ def _compared(tree: ast.expr) -> Iterator[ast.expr]:
 
 def _causes(node: Node) -> str:
     """The cause that any file can have comes last."""
-    fields = [part.source for part in nodes_in(node) if isinstance(part, Attribute)]
+    parts = list(nodes_in(node))
+    fields = [part.source for part in parts if isinstance(part, Attribute)]
     fields.sort(key=lambda field: field.type.row == "type")
-    causes = dict.fromkeys(field.unknown_when for field in fields if field.unknown_when)
-    return "; or ".join(causes) or _OTHERWISE
+    causes = [*map(_stated_cause, parts), *(field.unknown_when for field in fields)]
+    return "; or ".join(dict.fromkeys(filter(None, causes))) or _OTHERWISE
+
+
+def _stated_cause(node: Node) -> str | None:
+    match node:
+        case Operation(name="undecided", args=[Constant(value=str(reason))]):
+            return reason
+    return None

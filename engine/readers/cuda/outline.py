@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from kernvet.engine.readers.c_sources import code_of
+from kernvet.engine.readers.c_text import uncommented
 from kernvet.engine.readers.cuda.launches import MENTIONS
 from kernvet.engine.readers.cuda.translation import CudaTranslation, Span
 
@@ -35,7 +35,7 @@ class Outline:
     def code(self, file: int) -> bytes:
         """With blanks for its comments and strings."""
         if file not in self._code:
-            self._code[file] = code_of(self._texts[file])
+            self._code[file] = uncommented(self._texts[file])
         return self._code[file]
 
     def kernels(self) -> Iterator[tuple[int, int, str]]:

@@ -16,7 +16,6 @@ from kernvet.engine.readers.c_text import (
     conditions_at,
     definitions_in,
     inclusions_in,
-    is_in_comment,
 )
 from kernvet.engine.readers.neighbours import Neighbourhood
 from kernvet.engine.readers.opencl_c import libclang as clang
@@ -120,8 +119,6 @@ class Settling:
         text, missing = self._best.texts[str(self._best.path)], undefined_names(self._best.errors)
         new: list[StandIn] = []
         for each in inclusions_in(text):
-            if is_in_comment(text, each.offset):
-                continue
             path, makers = self._located(each)
             switches = stand_ins.switches(conditions_at(text, each.offset), self._usage)
             header = self._near.text(path) if path and switches else None
