@@ -21,6 +21,7 @@ from kernvet.engine.analysis.hosts.values import (
 )
 from kernvet.engine.ir.hosts import (
     HOLE,
+    UNKNOWN_EXTENTS,
     Argument,
     Extents,
     Handle,
@@ -59,14 +60,14 @@ class Setting(Struct, frozen=True, cache_hash=True):
 class Enqueued(NamedTuple):
     kernels: Kernels
     site: Site
-    latest: Value
+    latest: Value = UNSET
     """A record of the settings that were made last on the way here, by index."""
-    block: Extents
-    grid: Extents
-    is_rounded_up: tuple[bool, ...]
+    block: Extents = UNKNOWN_EXTENTS
+    grid: Extents = UNKNOWN_EXTENTS
+    is_rounded_up: tuple[bool, ...] = (False, False, False)
 
 
-class Unseen(NamedTuple):
+class TextualCall(NamedTuple):
     """A call as the text shows it."""
 
     action: str
@@ -99,7 +100,7 @@ class Events:
 _NO_KERNELS = Kernels(frozenset(), is_whole=False)
 
 
-def host_of(all_events: Iterable[Events], linked: Linked, written: Sequence[Unseen]) -> Host:
+def host_of(all_events: Iterable[Events], linked: Linked, written: Sequence[TextualCall]) -> Host:
     events = Events()
     for each in all_events:
         events.update(each)
@@ -115,10 +116,7 @@ def host_of(all_events: Iterable[Events], linked: Linked, written: Sequence[Unse
         if action == "set_argument":
             events.settings[Setting(_NO_KERNELS, site)] = None
         else:
-            unknown = (None, None, None)
-            events.launches[Enqueued(_NO_KERNELS, site, UNSET, unknown, unknown, (False,) * 3)] = (
-                None
-            )
+            events.launches[Enqueued(_NO_KERNELS, site)] = None
     return _Facts(events, linked).host()
 
 
