@@ -56,6 +56,8 @@ class Build:
     """Whether the reader may look for the headers and the names that are still missing."""
     assumed: tuple[str, ...] = ()
     """Those of `defines` whose values are only stand-ins."""
+    run_time_macros: tuple[str, ...] = ()
+    """Those that the host defines, with values that it computes as it runs."""
     string: int | None = None
     """Which of the programs in the file's strings is read, if the file is not itself one."""
     host_options: str | None = None

@@ -82,3 +82,47 @@ def test_a_long_comment_keeps_its_lines_and_ends_no_macro():
     text = b"#define N /* one \\\n two */ 5\n/* three\n four */ int n;"
     assert macros_in(text)["N"][0].body.split() == [b"\\", b"5"]
     assert uncommented(text).splitlines()[3].strip() == b"int n;"
+
+
+def test_hosts_as_sample_collections_write_them(tmp_path):
+    program = """#include <CL/cl.h>
+        cl_kernel kernel;
+        void create(cl_program p) {{ kernel = clCreateKernel(p, "{}", 0); }}
+        void set(void) {{ long n = 1; clSetKernelArg(kernel, 0, 8, &n); }}"""
+    faulty = {
+        "tentative/main.c": program.format("k"),
+        "configured.c": host().replace("#include <CL/cl.h>", '#include "config.h"'),
+        "array.cpp": """#include <CL/cl.h>
+            cl_kernel *kernels;
+            void create(cl_program p, int count) {
+              kernels = new cl_kernel[count];
+              for (int i = 0; i < count; i++) kernels[i] = clCreateKernel(p, "k", 0);
+            }
+            void set(int i) { long n = 1; clSetKernelArg(kernels[i], 0, 8, &n); }""",
+        "alternatives/main.c": host().replace('"k"', '"tuned"'),
+    }
+    others = {
+        "namesake/main.c": program.format("wide"),
+        "namesake/wide.cl": "kernel void wide(long n) {}",
+        "alternatives/cpu.cl": "kernel void tuned(int n) {}",
+        "alternatives/gpu.cl": "kernel void tuned(short n) {}",
+    }
+    assert audit(tmp_path, faulty | others) == {(name, "launch-type") for name in faulty}
+
+
+def test_a_macro_that_the_host_computes_is_no_forgotten_variable(tmp_path):
+    files = {
+        "rows.cl": "kernel void rows(global int *p) { *p = width; }",
+        "host.c": """#include <CL/cl.h>
+            #include <stdio.h>
+            void build(cl_context c, int width) {
+              char options[64], text[999];
+              const char *source = text;
+              fread(text, 1, 999, fopen("rows.cl", "r"));
+              sprintf(options, "-D width=%d", width);
+              cl_program p = clCreateProgramWithSource(c, 1, &source, 0, 0);
+              clBuildProgram(p, 0, 0, options, 0, 0);
+              clCreateKernel(p, "rows", 0);
+            }""",
+    }
+    assert audit(tmp_path, files) == {("rows.cl", "assumed-setting")}

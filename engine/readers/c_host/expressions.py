@@ -110,8 +110,8 @@ class Expressions:
 
     def _new(self, node: Syntax) -> o.Node:
         parts = node.expressions
-        is_made = parts and parts[-1].kind in (Node.CALL, Node.INITIALIZERS)
-        return self._object(node, parts[-1] if is_made else None)
+        is_initialized = parts and parts[-1].kind in (Node.CALL, Node.INITIALIZERS)
+        return self._object(node, parts[-1] if is_initialized else None)
 
     def _object(self, node: Syntax, initializer: Syntax | None) -> o.Node:
         name = self.symbols.temporary()
@@ -130,7 +130,16 @@ class Expressions:
             return o.Block((inner, None))
         return o.Operation("!=", inner, 0) if cast in Cast.TO_BOOLEAN else inner
 
+    def _is_handle_array(self, node: Syntax) -> bool:
+        if node.kind not in (Node.REFERENCE, Node.MEMBER):
+            return False
+        declaration = clang.referenced(node.cursor)
+        is_named = declaration.kind in (Node.VARIABLE, Cxx.FIELD)
+        return is_named and self.symbols.named(declaration).is_handle_array
+
     def _load(self, node: Syntax, operand: Syntax) -> o.Node:
+        if self._is_handle_array(operand):
+            return self.of(operand)
         if operand.kind != Node.REFERENCE:
             return o.Load(self.of(operand))
         address = self._name(operand)
@@ -184,6 +193,8 @@ class Expressions:
         operator = clang.binary_spelling(clang.binary_operator(node.cursor))
         if operator == "=" or node.kind == Node.COMPOUND_ASSIGNMENT:
             target, value = self.of(node.children[0]), self.value(node.children[1])
+            if self._is_handle_array(node.children[0]):
+                return value if _allocates(node.children[1]) else o.Store(target, None)
             return o.Store(target, value, operator[:-1] or None, _result(node))
         left, right = map(self.of, node.children)
         if operator == ",":
@@ -310,6 +321,15 @@ class Expressions:
         Cxx.THIS: lambda *_: o.Load(o.Local(o.THIS)),
         Cxx.THROW: lambda *_: o.Jump("throw"),
     }
+
+
+def _allocates(node: Syntax) -> bool:
+    """Or gives a null pointer."""
+    while node.kind in (Unexposed.IMPLICIT, Node.CAST, *Cxx.CASTS) and node.children:
+        node = node.children[-1]
+    if node.kind == Node.CALL:
+        return clang.name(node.cursor).endswith("alloc")
+    return node.kind in (Cxx.NEW, Cxx.NULL_POINTER, Cxx.GNU_NULL, Node.INTEGER)
 
 
 def _result(assignment: Syntax) -> Literal["address", "new"]:

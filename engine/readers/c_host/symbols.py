@@ -27,6 +27,8 @@ class Named(NamedTuple):
     is_reference: bool
     holds_handles: bool
     is_global: bool
+    is_handle_array: bool = False
+    """A global or a field that points to kernels. They are taken to lie in it, as in an array."""
 
     @property
     def address(self) -> Node:
@@ -82,10 +84,15 @@ class Symbols:
         else:
             name = str(len(self._named))
         holds_handles = bool(_HANDLE.search(clang.spelling(type_)))
-        return Named(name, type_.kind in REFERENCES, holds_handles, is_global)
+        is_array = clang.spelling(type_).removeprefix("struct ") == "_cl_kernel **"
+        outlives_calls = is_global or declaration.kind == Cxx.FIELD
+        is_reference = type_.kind in REFERENCES
+        return Named(name, is_reference, holds_handles, is_global, is_array and outlives_calls)
 
     def _define(self, name: str, variable: Cursor) -> None:
         definition = clang.definition(variable)
+        if definition.kind != Clang.VARIABLE and not clang.is_external(variable):
+            definition = variable  # In C, `int n;` is only a tentative definition.
         if definition.kind == Clang.VARIABLE and not self.is_in_library(definition):
             self.waiting.append(definition)
         is_shared = clang.first_declaration(variable).declaration != definition.declaration

@@ -1,7 +1,7 @@
 """Has clang parse a host, with kernvet's own headers in place of an OpenCL SDK."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from ctypes import c_char_p
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Final
 
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.readers.opencl_c import libclang as clang
+from kernvet.engine.readers.opencl_c.errors import errors_of
 from kernvet.engine.readers.opencl_c.translation import _index, _own_environment
 from kernvet.engine.readers.source import Source
 from kernvet.engine.trust import is_within
@@ -16,6 +17,7 @@ from kernvet.engine.trust import is_within
 OWN_FOLDER: Final = str(Path(__file__).parent)
 _LIBRARIES = (str(clang.HEADERS.parents[1]), "/usr/include", "/usr/local/include", "/usr/lib/gcc")
 _KEEP_GOING = 0x200
+_CORE_TYPES = ("cl_context", "cl_kernel", "cl_mem", "cl_program")
 
 _STAND_INS = {
     "opencl.h": "cl.h opencl.h cl_platform.h cl_ext.h cl_gl.h",
@@ -56,9 +58,21 @@ def is_own(path: str) -> bool:
 
 @contextmanager
 def parsed(source: Source) -> Iterator[int]:
+    """A host may include OpenCL's header only under a macro of its build system."""
+    unit = _parse(source, ())
+    if any(error.subject in _CORE_TYPES for error in errors_of(unit)):
+        clang.dispose_unit(unit)
+        unit = _parse(source, ("-Xclang", "-include", "-Xclang", f"{OWN_FOLDER}/opencl.h"))
+    try:
+        yield unit
+    finally:
+        clang.dispose_unit(unit)
+
+
+def _parse(source: Source, more: Sequence[str]) -> int:
     """Settings reach clang only as values of options that are chosen here."""
     build = source.build
-    words = [*_OPTIONS, *_LANGUAGES["c" if source.path.suffix == ".c" else "c++"]]
+    words = [*_OPTIONS, *_LANGUAGES["c" if source.path.suffix == ".c" else "c++"], *more]
     words += [f"-std={build.std}"] if build.std else []
     # The project's folders are guesses, and must not hide the system's headers.
     words += [
@@ -71,14 +85,11 @@ def parsed(source: Source) -> Iterator[int]:
         for name, text in {str(source.path): source.data, **_HEADERS}.items()
     ]
     with _own_environment():
-        unit = clang.parse(
+        unit: int = clang.parse(
             *(_index(), os.fsencode(source.path)),
             *((c_char_p * len(words))(*map(os.fsencode, words)), len(words)),
             *((clang.UnsavedFile * len(files))(*files), len(files), _KEEP_GOING),
         )
     if not unit:
         raise KernvetError("clang crashed on it")
-    try:
-        yield unit
-    finally:
-        clang.dispose_unit(unit)
+    return unit

@@ -81,7 +81,9 @@ def proposals(translation: Translation, usage: Usage, is_template: bool) -> list
 
 
 def is_like_variable(name: str, errors: Sequence[Error], usage: Usage) -> bool:
-    return name[0].islower() and not (is_type(name, errors, usage) or usage.is_called(name))
+    return name[0].islower() and not (
+        usage.is_from_host(name) or is_type(name, errors, usage) or usage.is_called(name)
+    )
 
 
 def _may_follow(name: str, found: Mapping[str, StandIn], usage: Usage) -> bool:
@@ -100,7 +102,7 @@ def _may_follow(name: str, found: Mapping[str, StandIn], usage: Usage) -> bool:
 
 def is_mistake(name: str, errors: Sequence[Error], usage: Usage) -> bool:
     """No setting would mend it: it is misspelt, used too early, doubled, or starts a string."""
-    return (
+    return not usage.is_from_host(name) and (
         usage.is_misspelt(name, is_type(name, errors, usage))
         or (usage.is_defined(name) and not errors[0].is_misread)
         or any(usage.after(name, rb'(?:"|[ \t]+%s\b)' % name.encode()))

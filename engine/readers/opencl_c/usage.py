@@ -128,6 +128,9 @@ class Usage:
             if name.encode() in text and name in definitions_in(text):
                 yield text, definitions_in(text)[name]
 
+    def is_from_host(self, name: str) -> bool:
+        return name in self._translation.build.run_time_macros
+
     def is_free(self, macro: str) -> bool:
         """Nothing defines it, in any branch, so only a host can."""
         build = self._translation.build

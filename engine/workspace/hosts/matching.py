@@ -75,7 +75,10 @@ class Matcher:
         for position, file in enumerate(files):
             prelude = () if has_strings else tuple(files[:position])
             build = Build(
-                options.std, include, prelude, defines, undefine=options.undefine, host_options=key
+                *(options.std, include, prelude, defines),
+                undefine=options.undefine,
+                run_time_macros=tuple(name for name in options.run_time_macros if name in used),
+                host_options=key,
             )
             if build in self.builds[file] or len(self.builds[file]) < _MOST_BUILDS:
                 self.builds[file].setdefault(build, [])
@@ -107,11 +110,13 @@ class Matcher:
     def _match(self, handle: Handle) -> Match:
         files, key, is_exact = self._files_of(handle)
         signatures = [*map(self._signatures, files)]
+        # Files that were found by the kernel's name are alternatives, and not one program.
+        programs = [signatures] if key is not None else [[each] for each in signatures]
         return Match(
             tuple(project_path(Path(holder_of(file)), self.root) for file in files) or None,
             key,
             is_exact and not any(map(self._strings.has_holes, files)),
-            bool(files and handle.name) and is_fixed(handle.name or "", signatures),
+            bool(files and handle.name) and all(is_fixed(handle.name or "", p) for p in programs),
         )
 
     def add_launch(self, launch: HostLaunch) -> None:

@@ -18,6 +18,7 @@ class ProgramOptions(NamedTuple):
     include: tuple[str, ...]
     defines: tuple[tuple[str, str], ...]
     undefine: tuple[str, ...]
+    run_time_macros: tuple[str, ...]
     is_whole: bool
     """Whether no unknown part can define a macro."""
 
@@ -55,5 +56,6 @@ def program_options(text: str) -> ProgramOptions:
         tuple(value for flag, value in flags if flag == "-I" and HOLE not in value),
         tuple((name, value) for name, value in defines.items() if HOLE not in value),
         undefine,
+        tuple(name for name, value in defines.items() if HOLE in value),
         all(HOLE not in word or word.startswith(("-cl-std=", "-I")) for word in words),
     )

@@ -43,5 +43,6 @@ def _completed(own: Build, host: Build, all_hosts: Sequence[Build]) -> Build:
         undefine=(*own.undefine, *(name for name in host.undefine if name not in decided)),
         variant=own.variant if is_alone else f"{own.variant} {host.host_options}".strip(),
         launches=(*own.launches, *host.launches),
+        run_time_macros=host.run_time_macros,
         host_options=host.host_options,
     )
