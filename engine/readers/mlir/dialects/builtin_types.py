@@ -69,14 +69,29 @@ def _shape(extents: list[str]) -> tuple[int | None, ...] | None:
     return None if extents == ["*"] else tuple(int(e) if e.isdecimal() else None for e in extents)
 
 
-def _shaped(kind: str, extents: list[str], element: Type, *suffixes: str) -> Type:
+def _shaped(
+    kind: str,
+    extents: list[str],
+    element: Type,
+    *suffixes: str,
+    layout: Strided | str | None = None,
+) -> Type:
     shape = _shape(extents)
     count = UNKNOWN if shape is None else product(*shape)
     size, align = product(count, element.size), element.align
     if kind == "vector" and shape and len(shape) == 1:
         size = align = vector_size(element, count)
     spelling = abridged(f"{kind}<{', '.join(['x'.join([*extents, element.spelling]), *suffixes])}>")
-    return Type(kind, spelling, count=count, size=size, align=align, element=element, shape=shape)
+    return Type(
+        kind,
+        spelling,
+        count=count,
+        size=size,
+        align=align,
+        element=element,
+        shape=shape,
+        layout=layout,
+    )
 
 
 @type_reader("vector", "tensor")
@@ -104,7 +119,7 @@ def _memref(parser: Parser, name: str) -> Type:
     layouts = [] if layout is None else [_spelled_layout(layout)]
     if isinstance(layout, AffineMap):
         layout = layout.as_strided() or layouts[0]
-    plain = replace(_shaped(name, extents, element, *layouts), layout=layout)
+    plain = _shaped(name, extents, element, *layouts, layout=layout)
     if not suffixes or suffixes[0][0] in (0, False):
         return plain
     return _in_space(plain, *suffixes[0])

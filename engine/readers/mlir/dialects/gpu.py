@@ -81,8 +81,8 @@ def _launch_func(parser: OpParser) -> None:
 
 def _streams(parser: OpParser) -> list[int]:
     """`<%stream : type>`, or nothing."""
-    stream = OpParser(parser.context, parser.form.name, parser.group() or "")
-    return [stream.slot()] if stream.next else []
+    stream = parser.group()
+    return [OpParser(parser.context, parser.form.name, stream).slot()] if stream else []
 
 
 def _sizes(parser: OpParser, keyword: str) -> list[int]:
