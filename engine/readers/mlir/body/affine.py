@@ -17,7 +17,7 @@ from kernvet.engine.readers.mlir.body.attributes import (
     segments,
 )
 from kernvet.engine.readers.mlir.body.control_flow import Range, for_loop, if_else
-from kernvet.engine.readers.mlir.body.layout import address
+from kernvet.engine.readers.mlir.body.layout import load, store
 from kernvet.engine.readers.mlir.body.lowering import (
     Lowering,
     Number,
@@ -59,18 +59,16 @@ def _apply(to: Lowering, op: Op, args: Values) -> Values:
     return [_extreme(to, opcode, op.attrs["map"], args)]
 
 
-def _address(to: Lowering, op: Op, args: Values) -> Instruction:
-    return address(to, args[0], _applied(to, map_in(op.attrs["map"]), args[1:]))
-
-
 @lowers("affine.load", "affine.vector_load")
 def _load(to: Lowering, op: Op, args: Values) -> Values:
-    return [to.add(Opcode.LOAD, (_address(to, op, args),), result_type(op))]
+    memref, *inputs = args
+    return [load(to, memref, _applied(to, map_in(op.attrs["map"]), inputs), result_type(op))]
 
 
 @lowers("affine.store", "affine.vector_store")
 def _store(to: Lowering, op: Op, args: Values) -> Values:
-    to.add(Opcode.STORE, (_address(to, op, args[1:]), args[0]))
+    value, memref, *inputs = args
+    store(to, memref, _applied(to, map_in(op.attrs["map"]), inputs), value)
     return ()
 
 

@@ -1,7 +1,7 @@
 """The `func`, `cf` and `scf` dialects, and the like ops of others."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial, reduce
 from typing import NamedTuple
 
 from kernvet.engine.ir.attributes import Tagged
@@ -222,12 +222,46 @@ def _forall(to: Lowering, op: Op, args: Values) -> Values:
     ranges = [
         Range(*each) for each in zip(*(mixed(op.attrs[k], dynamic) for k in keys), strict=True)
     ]
-    for n, mapping in enumerate(items_in(op.attrs.get("mapping", ()))):
-        if isinstance(mapping, Tagged):
-            ranges[n] = _distributed(to, ranges[n], mapping)
+    mappings = _mappings(op)
+    for n, mapping in enumerate(mappings):
+        ranges[n] = _distributed(to, ranges[n], mapping)
     shared = list(dynamic)
-    loop_nest(to, ranges, (), lambda counters, _: to.region(body, [*counters, *shared]))
+
+    def iterations() -> Values:
+        return loop_nest(to, ranges, (), lambda counters, _: to.region(body, [*counters, *shared]))
+
+    if takes_part := _is_first_on_unmapped_axes(to, mappings):
+        branch = partial(to.end_block, Opcode.BRANCH, (takes_part,))
+        alternatives(to, branch, [iterations, lambda: ()], ())
+    else:
+        iterations()
+    if _is_over_threads(op) and not any(map(_is_over_threads, _enclosing(op))):
+        to.builtin("gpu.barrier", ())  # MLIR makes its end "an implicit synchronization point".
     return [to.add(Opcode.UNKNOWN, (tensor,), tensor.type) for tensor in shared]
+
+
+def _mappings(op: Op) -> list[Tagged]:
+    listed = op.attrs.get("mapping") if op.name == "scf.forall" else None
+    return [each for each in items_in(listed or ()) if isinstance(each, Tagged)]
+
+
+def _is_over_threads(op: Op) -> bool:
+    return any(mapping.name == "#gpu.thread" for mapping in _mappings(op))
+
+
+def _enclosing(op: Op) -> Iterator[Op]:
+    while op.parent:
+        yield (op := op.parent)
+
+
+def _is_first_on_unmapped_axes(to: Lowering, mappings: Sequence[Tagged]) -> Instruction | None:
+    """Without this test, those that differ only along such an axis would repeat an iteration."""
+    axes = {mapping.body for mapping in mappings}
+    if not (mappings and mappings[0].name in _IDS_AND_COUNTS and axes < set("xyz")):
+        return None
+    name, _ = _IDS_AND_COUNTS[mappings[0].name]
+    ids = [to.builtin(name, [n], INDEX) for n, axis in enumerate("xyz") if axis not in axes]
+    return to.compare("eq", reduce(partial(to.binary, Opcode.OR), ids), 0)
 
 
 def _distributed(to: Lowering, whole: Range, mapping: Tagged) -> Range:

@@ -1,11 +1,17 @@
 """The sizes and strides of memrefs, and the addresses of their elements."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import prod
+from typing import Final
 
-from kernvet.engine.ir.body import Instruction, Step
-from kernvet.engine.ir.types import UNKNOWN, UNKNOWN_TYPE, Strided, Type
+from kernvet.engine.ir.body import Instruction, Opcode, Step
+from kernvet.engine.ir.types import UNKNOWN, UNKNOWN_TYPE, Strided, Type, product
 from kernvet.engine.readers.mlir.body.lowering import Lowering, Number, View, as_index
 from kernvet.engine.readers.mlir.dialects.builtin_types import INDEX
+
+_MOST_ROWS: Final = 64
 
 
 def element_of(memref: Instruction) -> Type:
@@ -65,3 +71,40 @@ def address(to: Lowering, memref: Instruction, indices: Sequence[Number]) -> Ins
         else:
             pointer = moved(to, pointer, index, stride, extent)
     return pointer
+
+
+def load(to: Lowering, memref: Instruction, indices: Sequence[Number], type_: Type) -> Instruction:
+    if not _spans_rows(type_, memref):
+        return to.add(Opcode.LOAD, (address(to, memref, indices),), type_)
+    rows = [to.add(Opcode.LOAD, (at,), row) for at, row in _rows(to, memref, indices, type_)]
+    return to.add(Opcode.PURE, rows, type_)
+
+
+def store(to: Lowering, memref: Instruction, indices: Sequence[Number], value: Instruction) -> None:
+    if not _spans_rows(value.type, memref):
+        to.add(Opcode.STORE, (address(to, memref, indices), value))
+        return
+    for n, (at, row) in enumerate(_rows(to, memref, indices, value.type)):
+        to.add(Opcode.STORE, (at, to.add(Opcode.PURE, (value, as_index(n)), row)))
+
+
+def _spans_rows(value: Type, memref: Instruction) -> bool:
+    is_slice = value.kind == "vector" and element_of(memref).kind != "vector"
+    return is_slice and len(value.shape or ()) > 1
+
+
+def _rows(
+    to: Lowering, memref: Instruction, indices: Sequence[Number], vector: Type
+) -> Iterator[tuple[Instruction, Type]]:
+    """The address and type of each row. A vector lies along the memref's last dimensions."""
+    *outer, lanes = [extent or 0 for extent in vector.shape or ()]
+    if not (lanes and 0 < prod(outer) <= _MOST_ROWS):
+        raise ValueError("the vector is scalable, or has too many rows")
+    size = product(lanes, element_of(memref).size)
+    row = replace(vector, count=lanes, size=size, shape=(lanes,))
+    for position in itertools.product(*map(range, outer)):
+        steps = [0] * (len(indices) - len(outer) - 1) + [*position, 0]
+        yield (
+            address(to, memref, [to.plus(*pair) for pair in zip(indices, steps, strict=True)]),
+            row,
+        )

@@ -8,7 +8,15 @@ from kernvet.engine.ir.types import UNKNOWN, Type
 from kernvet.engine.readers.mlir.body.arith import cast
 from kernvet.engine.readers.mlir.body.attributes import integers_in, items_in, map_in, mixed
 from kernvet.engine.readers.mlir.body.control_flow import Range, loop_nest
-from kernvet.engine.readers.mlir.body.layout import address, contiguous, element_of, moved, view_of
+from kernvet.engine.readers.mlir.body.layout import (
+    address,
+    contiguous,
+    element_of,
+    load,
+    moved,
+    store,
+    view_of,
+)
 from kernvet.engine.readers.mlir.body.lowering import (
     Lowering,
     Number,
@@ -25,13 +33,13 @@ lowers("memref.reshape")(lambda to, op, args: cast(to, op, args[:1]))
 @lowers("memref.load", "vector.load")
 def _load(to: Lowering, op: Op, args: Values) -> Values:
     memref, *indices = args
-    return [to.add(Opcode.LOAD, (address(to, memref, indices),), result_type(op))]
+    return [load(to, memref, indices, result_type(op))]
 
 
 @lowers("memref.store", "vector.store")
 def _store(to: Lowering, op: Op, args: Values) -> Values:
     value, memref, *indices = args
-    to.add(Opcode.STORE, (address(to, memref, indices), value))
+    store(to, memref, indices, value)
     return ()
 
 
@@ -55,8 +63,7 @@ def _copy(to: Lowering, op: Op, args: Values) -> Values:
     sizes, element = view_of(to, source).sizes, element_of(source)
 
     def copy_element(indices: Values, _: Values) -> Values:
-        value = to.add(Opcode.LOAD, (address(to, source, indices),), element)
-        to.add(Opcode.STORE, (address(to, target, indices), value))
+        store(to, target, indices, load(to, source, indices, element))
         return ()
 
     if source.type.layout or target.type.layout or element.size == UNKNOWN:
