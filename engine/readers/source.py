@@ -50,3 +50,7 @@ class Lines:
             self.line_start = text.rfind("\n", 0, offset) + 1
         self.offset = offset
         return Place(self.line, offset - self.line_start + 1)
+
+    def line_and_column(self, offset: int) -> tuple[int, int]:
+        self.place(offset)
+        return self.line, offset - self.line_start + 1

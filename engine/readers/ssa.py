@@ -30,6 +30,10 @@ _TERMINATORS: Final = frozenset(
 )
 
 
+def _element_size(whole: Type, _: tuple[str, ...]) -> int:
+    return (whole.element or UNKNOWN_TYPE).size
+
+
 class SsaBuilder(BodyBuilder):
     """The entry block holds the constants that have to be computed, and nothing else."""
 
@@ -123,6 +127,12 @@ class SsaBuilder(BodyBuilder):
 
         return self.hoisted((number, type_), type_, composed)
 
+    def resize(self, value: Instruction, type_: Type, is_signed: bool) -> Instruction:
+        old, new = ((each.element or each).bits or 0 for each in (value.type, type_))
+        widen = Opcode.SEXT if is_signed else Opcode.ZEXT
+        opcode = widen if new > old else Opcode.TRUNC if new < old else Opcode.CAST
+        return self.add(opcode, (value,), type_)
+
     def compose(self, parts: Sequence[Instruction], type_: Type) -> Instruction:
         count = len(type_.members) if type_.kind == "struct" else type_.count
         return self.add(Opcode.COMPOSE if len(parts) == count else Opcode.PURE, parts, type_)
@@ -167,7 +177,7 @@ class SsaBuilder(BodyBuilder):
         pointee: Type,
         indices: Sequence[Instruction],
         type_: Type,
-        stride_of: Callable[[Type, tuple[str, ...]], int],
+        stride_of: Callable[[Type, tuple[str, ...]], int] = _element_size,
     ) -> Instruction:
         """The address of a part. `stride_of` is also given the decorations of the last member."""
         decorations: tuple[str, ...] = ()

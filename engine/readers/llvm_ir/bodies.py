@@ -43,7 +43,6 @@ class LlvmBodies:
 
     def _op(self, statement: Statement, form: Form, function: Function) -> Op:
         place = self.lines.place(statement.start)
-        line, column, *_ = self.lines.place(statement.start + len(statement.text.rstrip()))
-        end = (line, column) if line and column else None
+        end = self.lines.line_and_column(statement.start + len(statement.text.rstrip()))
         types = form.types, form.operands, form.results, form.results
         return Op(form.name, place, function.module, function, None, form.attrs, *types, end=end)

@@ -179,7 +179,7 @@ class Lowering(SsaBuilder):
         if not indices:
             return self.add(Opcode.CAST, (base,), type_)
         pointer = self.offset(base, indices[0], Step(pointee.size), type_)
-        return self.descend(pointer, pointee, indices[1:], type_, _stride)
+        return self.descend(pointer, pointee, indices[1:], type_)
 
     def call(self, form: Form, args: Sequence[Instruction], type_: Type) -> Instruction:
         if form.is_assembly:
@@ -207,7 +207,3 @@ class Lowering(SsaBuilder):
                 if form.name != "unreachable":
                     self.add(Opcode.UNKNOWN, args)
                 self.end_block(Opcode.UNREACHABLE)
-
-
-def _stride(whole: Type, _: tuple[str, ...]) -> int:
-    return (whole.element or UNKNOWN_TYPE).size

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from kernvet.engine.ir.program import Place, Problem, Unit
+from kernvet.engine.ir.program import Unit
 from kernvet.engine.readers.mlir import dialects
 from kernvet.engine.readers.mlir.bodies import MlirBodies
 from kernvet.engine.readers.mlir.facts import Facts
@@ -15,13 +15,9 @@ from kernvet.engine.readers.source import Source
 __all__ = ["chunks", "dialects", "read"]
 
 _CHUNK_MARKER = re.compile(r"// -----(?!-)")
-_BYTECODE_MAGIC = b"ML\xefR"
 
 
 def read(source: Source) -> Unit:
-    if source.data.startswith(_BYTECODE_MAGIC):
-        message = "this is MLIR bytecode; print it as text with mlir-opt"
-        return Unit(problems=[Problem(message, Place())])
     text, facts = source.text(), Facts()
     builder = TreeBuilder(text, facts)
     for scanned in chunks(text):

@@ -67,8 +67,7 @@ class _Ends:
                     self.pass_over("}")
                 else:
                     self.pass_over(piece.strip())
-            line, column, *_ = self.lines.place(self.position)
-            self.by_start[start] = line or 0, column or 0
+            self.by_start[start] = self.lines.line_and_column(self.position)
 
     def pass_over(self, piece: str) -> None:
         blank = _BLANK.match(self.text, self.position)

@@ -96,9 +96,8 @@ class TreeBuilder:
             text = _STRING.sub(lambda match: match[0].replace("%", "\\25"), text)
         parts = _VALUE.split(text)
         template = VALUE.join(parts[::2])
-        return _KNOWN_FORMS.get(template) or self.context.remembered(template, read_form), parts[
-            1::2
-        ]
+        form = _KNOWN_FORMS.get(template) or self.context.remembered(template, read_form)
+        return form, parts[1::2]
 
     def block(self, statement: Statement, blocks: list[Block]) -> None:
         form, names = self.form(statement.text)

@@ -123,11 +123,10 @@ def _cast(to: Lowering, words: Words, type_: Type) -> None:
 @_lowers("OpSConvert", "OpUConvert")
 def _resize(to: Lowering, words: Words, type_: Type) -> None:
     value = to.value(words[3])
-    old, new = [(each.element or each).bits or 0 for each in (value.type, type_)]
-    widen = Opcode.SEXT if shape_of(words[0]).name == "OpSConvert" else Opcode.ZEXT
-    opcode = widen if new > old else Opcode.TRUNC if new < old else Opcode.CAST
-    saturates = any(d.name == "SaturatedConversion" for d in to.scope.annotations.of(words[2]))
-    to.add(Opcode.PURE if saturates else opcode, (value,), type_)
+    if any(each.name == "SaturatedConversion" for each in to.scope.annotations.of(words[2])):
+        to.add(Opcode.PURE, (value,), type_)
+    else:
+        to.resize(value, type_, is_signed=shape_of(words[0]).name == "OpSConvert")
 
 
 @_lowers("OpSNegate")

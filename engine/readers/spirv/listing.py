@@ -75,9 +75,8 @@ class TextListing(Listing):
         return self._ids[id_] if 0 < id_ < len(self._ids) else f"%{id_}"
 
     def place(self, index: int, id_: int = 0, origin: str = "") -> Place:
-        line, column, *_ = self._lines.place(self._starts[index])
+        line, column = self._lines.line_and_column(self._starts[index])
         return Place(line, column, None, self.spelled(id_) + origin if id_ else None)
 
     def end(self, index: int) -> tuple[int, int] | None:
-        line, column, *_ = self._lines.place(self._ends[index])
-        return (line, column) if line and column else None
+        return self._lines.line_and_column(self._ends[index])

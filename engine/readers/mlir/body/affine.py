@@ -7,15 +7,10 @@ from typing import Final
 from kernvet.engine.ir.affine import AffineMap, Atom, Sum, parse_set
 from kernvet.engine.ir.attributes import Value
 from kernvet.engine.ir.body import Instruction, Opcode, constant
+from kernvet.engine.ir.decoding import segments
 from kernvet.engine.ir.program import Op
 from kernvet.engine.readers.mlir.body.arith import ceil_divide, floor_divide, modulo
-from kernvet.engine.readers.mlir.body.attributes import (
-    body_of,
-    integer_in,
-    map_in,
-    mixed,
-    segments,
-)
+from kernvet.engine.readers.mlir.body.attributes import body_of, integer_in, map_in, mixed
 from kernvet.engine.readers.mlir.body.control_flow import Range, for_loop, if_else
 from kernvet.engine.readers.mlir.body.layout import load, store
 from kernvet.engine.readers.mlir.body.lowering import (
@@ -74,7 +69,7 @@ def _store(to: Lowering, op: Op, args: Values) -> Values:
 
 @lowers("affine.for")
 def _for(to: Lowering, op: Op, args: Values) -> Values:
-    of_lower, of_upper, initial = segments(op, args)
+    of_lower, of_upper, initial = segments(op, args, 3)
     lower = _extreme(to, Opcode.SMAX, op.attrs["lowerBoundMap"], of_lower)
     upper = _extreme(to, Opcode.SMIN, op.attrs["upperBoundMap"], of_upper)
     return for_loop(to, op, Range(lower, upper, integer_in(op.attrs["step"])), initial)
@@ -106,7 +101,7 @@ def _delinearize(to: Lowering, op: Op, args: Values) -> Values:
 
 @lowers("affine.linearize_index")
 def _linearize(to: Lowering, op: Op, args: Values) -> Values:
-    indices, dynamic = segments(op, args)
+    indices, dynamic = segments(op, args, 2)
     total: Number = indices[0]
     for index, extent in zip(indices[1:], _inner_extents(op, dynamic, len(indices)), strict=True):
         total = to.plus(to.times(total, extent), index)

@@ -102,10 +102,8 @@ def _select(to: Lowering, op: Op, args: Values) -> Values:
 
 @lowers(*_SIGNED_RESIZES, *_UNSIGNED_RESIZES, skimmed=True)
 def _resize(to: Lowering, op: Op, args: Values) -> Values:
-    [value], type_ = args, result_type(op)
-    old, new = ((each.element or each).bits or 0 for each in (value.type, type_))
-    widen = Opcode.SEXT if op.name in _SIGNED_RESIZES else Opcode.ZEXT
-    return [to.add(widen if new > old else Opcode.TRUNC if new < old else Opcode.CAST, args, type_)]
+    [value] = args
+    return [to.resize(value, result_type(op), is_signed=op.name in _SIGNED_RESIZES)]
 
 
 @lowers("arith.bitcast", "builtin.unrealized_conversion_cast")

@@ -7,8 +7,7 @@ from kernvet.engine.ir.affine import AffineMap, parse_map
 from kernvet.engine.ir.attributes import Tagged, Value
 from kernvet.engine.ir.body import Instruction
 from kernvet.engine.ir.enumerations import DYNAMIC
-from kernvet.engine.ir.program import Op
-from kernvet.engine.readers.mlir.body.lowering import Number, Values
+from kernvet.engine.readers.mlir.body.lowering import Number
 
 
 def integer_in(value: Value) -> int:
@@ -51,11 +50,3 @@ def mixed(value: Value, dynamic: Iterator[Instruction]) -> list[Number]:
     if None in numbers:
         raise ValueError("an operand is missing")
     return [number for number in numbers if number is not None]
-
-
-def segments(op: Op, args: Values) -> list[Values]:
-    groups, start = [], 0
-    for size in integers_in(op.attrs["operandSegmentSizes"]):
-        groups.append(args[start : start + size])
-        start += size
-    return groups

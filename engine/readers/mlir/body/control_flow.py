@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from kernvet.engine.ir.attributes import Tagged
 from kernvet.engine.ir.body import BasicBlock, Instruction, Opcode
+from kernvet.engine.ir.decoding import segments
 from kernvet.engine.ir.program import Op, Region
 from kernvet.engine.ir.types import Type
-from kernvet.engine.readers.mlir.body.attributes import integers_in, items_in, mixed, segments
+from kernvet.engine.readers.mlir.body.attributes import integers_in, items_in, mixed
 from kernvet.engine.readers.mlir.body.lowering import (
     Lowering,
     Number,
@@ -193,7 +194,7 @@ def _while(to: Lowering, op: Op, args: Values) -> Values:
 @lowers("scf.parallel")
 def _parallel(to: Lowering, op: Op, args: Values) -> Values:
     """One iteration after the other, which is one of the orders that it allows."""
-    [body], (lowers_, uppers, steps, initial) = op.regions, segments(op, args)
+    [body], (lowers_, uppers, steps, initial) = op.regions, segments(op, args, 4)
     ranges = [Range(*bounds) for bounds in zip(lowers_, uppers, steps, strict=True)]
     reductions: Sequence[Region] = body[-1].ops[-1].regions if initial else ()
 

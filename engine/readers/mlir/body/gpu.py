@@ -3,8 +3,9 @@
 from typing import Final
 
 from kernvet.engine.ir.body import Opcode
+from kernvet.engine.ir.decoding import segments
 from kernvet.engine.ir.program import Op
-from kernvet.engine.readers.mlir.body.attributes import keyword_in, segments
+from kernvet.engine.readers.mlir.body.attributes import keyword_in
 from kernvet.engine.readers.mlir.body.lowering import Lowering, Values, lowers
 from kernvet.engine.readers.mlir.body.memref import by_name, with_sizes
 from kernvet.engine.readers.mlir.dialects.builtin_types import INDEX
@@ -37,7 +38,7 @@ def _after_tokens(to: Lowering, op: Op, args: Values) -> Values:
 
 @lowers("gpu.alloc")
 def _allocate(to: Lowering, op: Op, args: Values) -> Values:
-    _, sizes, _ = segments(op, args)
+    _, sizes, _ = segments(op, args, 3)
     memref, *token = by_name(to, op, args)
     return [with_sizes(to, memref, sizes), *token]
 

@@ -8,7 +8,7 @@ from typing import Final
 
 from kernvet.engine.ir.body import Opcode, Step, constant
 from kernvet.engine.ir.program import Op
-from kernvet.engine.ir.types import UNKNOWN_TYPE, Type
+from kernvet.engine.ir.types import Type
 from kernvet.engine.readers.linked_builtins import add_call
 from kernvet.engine.readers.mlir.body import arith
 from kernvet.engine.readers.mlir.body.attributes import integers_in
@@ -85,11 +85,7 @@ def _element_pointer(to: Lowering, op: Op, args: Values) -> Values:
     numbers = integers_in(op.attrs["rawConstantIndices"])
     first, *rest = [dynamic.pop(0) if n == _DYNAMIC_INDEX else constant(n, INDEX) for n in numbers]
     pointer = to.offset(base, first, Step(pointee.size), base.type)
-    return [to.descend(pointer, pointee, rest, base.type, element_size)]
-
-
-def element_size(whole: Type, _: tuple[str, ...]) -> int:
-    return (whole.element or UNKNOWN_TYPE).size
+    return [to.descend(pointer, pointee, rest, base.type)]
 
 
 @lowers("llvm.extractvalue", skimmed=True)

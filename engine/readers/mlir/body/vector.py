@@ -5,16 +5,11 @@ from functools import partial, reduce
 from typing import Final
 
 from kernvet.engine.ir.body import Instruction, Opcode
+from kernvet.engine.ir.decoding import segments
 from kernvet.engine.ir.program import Op
 from kernvet.engine.ir.types import Type
 from kernvet.engine.readers.mlir.body.arith import cast, pure
-from kernvet.engine.readers.mlir.body.attributes import (
-    integers_in,
-    items_in,
-    map_in,
-    mixed,
-    segments,
-)
+from kernvet.engine.readers.mlir.body.attributes import integers_in, items_in, map_in, mixed
 from kernvet.engine.readers.mlir.body.control_flow import alternatives
 from kernvet.engine.readers.mlir.body.layout import address, element_of, view_of
 from kernvet.engine.readers.mlir.body.lowering import (
@@ -99,7 +94,7 @@ def _as_builtin(to: Lowering, op: Op, source: Instruction, indices: Values, rest
 
 @lowers("vector.transfer_read")
 def _transfer_read(to: Lowering, op: Op, args: Values) -> Values:
-    [source], indices, [padding], mask = segments(op, args)
+    [source], indices, [padding], mask = segments(op, args, 4)
     type_ = result_type(op)
     if not _is_row(op, source, type_):
         return _as_builtin(to, op, source, indices, [padding, *mask])
@@ -113,7 +108,7 @@ def _transfer_read(to: Lowering, op: Op, args: Values) -> Values:
 
 @lowers("vector.transfer_write")
 def _transfer_write(to: Lowering, op: Op, args: Values) -> Values:
-    [value], [target], indices, mask = segments(op, args)
+    [value], [target], indices, mask = segments(op, args, 4)
     if not _is_row(op, target, value.type):
         return _as_builtin(to, op, target, indices, [value, *mask])
 

@@ -155,10 +155,11 @@ def _strided(parser: Parser) -> Strided:
     def number() -> int | None:
         return None if parser.accept("?") else parser.integer()
 
-    strides, offset = parser.enclosed("[]", number), 0
+    strides = parser.enclosed("[]", number)
+    offset: int | None = 0
     if parser.accept(","):
         parser.expect("offset", ":")
-        return Strided(tuple(strides), number())
+        offset = number()
     parser.expect_end()
     return Strided(tuple(strides), offset)
 
