@@ -518,7 +518,7 @@ def _isolated() -> None:
 
 def main() -> None:
     # Nearly all that a command allocates lives until it ends.
-    gc.set_threshold(200_000, 50, 50)
+    gc.set_threshold(1_000_000, 50, 50)
     try:
         (_isolated if sys.argv[1:2] == ["run"] else _command)()
     finally:

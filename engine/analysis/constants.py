@@ -1,18 +1,20 @@
 """Folds integer instructions, on demand. It sees through variables only in SSA form."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Final
 
 from kernvet.engine.analysis import integers
 from kernvet.engine.analysis.graphs import components
-from kernvet.engine.ir.body import Instruction, Opcode
+from kernvet.engine.ir.body import BasicBlock, Instruction, Opcode
 from kernvet.engine.ir.types import UNKNOWN
 
 _FOLDED: Final = integers.OPCODES | {Opcode.SELECT, Opcode.PHI}
 
 
 class Constants:
-    def __init__(self) -> None:
+    def __init__(self, dead: Container[BasicBlock] = ()) -> None:
+        self._dead = dead
+        """The blocks that never run, and so give nothing to a phi."""
         self._values: dict[Instruction, int | None] = {}
 
     def bits(self, value: Instruction) -> int | None:
@@ -38,6 +40,9 @@ class Constants:
         values = [self.bits(arg) for arg in instruction.args]
         if instruction.opcode is Opcode.SELECT:
             values = values[1:] if values[0] is None else [values[1 if values[0] else 2]]
+        elif instruction.opcode is Opcode.PHI and self._dead:
+            edges = zip(values, instruction.detail, strict=True)
+            values = [value for value, source in edges if source not in self._dead]
         if instruction.opcode in (Opcode.SELECT, Opcode.PHI):
             return values[0] if len(set(values)) == 1 else None
         known = [value for value in values if value is not None]

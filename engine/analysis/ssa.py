@@ -1,6 +1,7 @@
 """A copy of a body in which private variables are values. The reader's body is not changed."""
 
 from collections.abc import Iterator
+from typing import Final
 
 from kernvet.engine.analysis import graphs
 from kernvet.engine.analysis.builtins import Builtins
@@ -9,12 +10,13 @@ from kernvet.engine.analysis.control import ControlFlow
 from kernvet.engine.analysis.promotion import Promotion, merged_by
 from kernvet.engine.ir.body import BasicBlock, Body, Instruction, Opcode
 
+_MOST_FOLDINGS: Final = 8
+
 
 class Ssa:
     def __init__(self, body: Body, builtins: Builtins) -> None:
         self.body = body
-        self.constants = Constants()
-        self.flow = ControlFlow(body, self.constants)
+        self.constants, self.flow = _folded(body)
         self.promotion = Promotion(self.flow, self.constants, builtins)
         self.blocks: dict[BasicBlock, list[Instruction]] = {}
         """What stands in each block that can run, in reverse postorder, with phis first."""
@@ -100,6 +102,19 @@ class Ssa:
                     return whole.args[2] if inserted_at == index else None
                 whole = whole.args[0]
         return None
+
+
+def _folded(body: Body) -> tuple[Constants, ControlFlow]:
+    """A constant branch may make a phi constant, and so the next branch: `0 && a && b`."""
+    dead: set[BasicBlock] = set()
+    for _ in range(_MOST_FOLDINGS):
+        flow = ControlFlow(body, constants := Constants(dead))
+        found = {block for block in body.blocks if block not in flow.number}
+        joins = (join for block in found - dead for join in block.successors if join not in found)
+        if not any(i.opcode is Opcode.PHI for join in joins for i in join.instructions[:1]):
+            break
+        dead = found
+    return constants, flow
 
 
 def _is_alias(instruction: Instruction) -> bool:

@@ -6,7 +6,7 @@ the units for which it is new, and on those that a call links. All others run he
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
@@ -217,6 +217,14 @@ def open_session(
         with snapshot.held():
             yield (session := Session(snapshot, survey, plans))
         session.save()
+
+
+@contextmanager
+def open_shard(project: Project, plans: Plans, request: Request) -> Iterator[Shard]:
+    """An empty one, for a command that reads its file by itself and asks about a part of it."""
+    worker = _worker(project, plans, request)
+    with _blaming_rules(plans.ruleset):
+        yield Shard(worker.plan, worker.settings, worker.mappings, nullcontext)
 
 
 def _worker(project: Project, plans: Plans, request: Request) -> Worker:

@@ -20,6 +20,7 @@ SOURCE = """
         barrier(CLK_LOCAL_MEM_FENCE);
         if (get_local_id(0) < s) tile[get_local_id(0)] += tile[get_local_id(0) + s];
       }
+      if (!1 && n > 0 && n < 9) *idle = n;
       if (get_local_id(0) == 0) atomic_add(out, tile[0]);
     }
 

@@ -137,5 +137,5 @@ mappings:
     {OpVariable: alloc, alloca: alloc, cir.alloca: alloc, gpu.alloc: alloc, llvm.alloca: alloc, memref.alloc: alloc,
      memref.alloca: alloc, gpu.dealloc: free, memref.dealloc: free, gpu.launch: launch,
      gpu.launch_func: launch, br: branch, cf.br: branch, cir.br: branch, llvm.br: branch,
-     spirv.Branch: branch, OpBranch: branch, arith.cmpf: compare, fcmp: compare, llvm.fcmp: compare,
+     scf.forall: branch, spirv.Branch: branch, OpBranch: branch, arith.cmpf: compare, fcmp: compare, llvm.fcmp: compare,
      llvm.icmp: compare, cir.cmp: compare, llvm.load: load, llvm.store: store}
