@@ -1,11 +1,8 @@
 """Turns what compilers record about an OpenCL kernel back into the terms of OpenCL C."""
 
 from collections.abc import Sequence
-from typing import Final
 
 from kernvet.engine.ir.types import Type
-
-SIZE_KEYS: Final = ("reqd_work_group_size", "work_group_size_hint", "intel_reqd_sub_group_size")
 
 _NAMES = {
     ("int", 8): "char",

@@ -6,7 +6,7 @@ the units for which it is new, and on those that a call links. All others run he
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
@@ -219,6 +219,16 @@ def open_session(
         with snapshot.held():
             yield (session := Session(snapshot, survey, plans))
         session.save()
+
+
+@contextmanager
+def open_shard(project: Project, plans: Plans, request: Request) -> "Iterator[Shard]":
+    """An empty one, for a command that reads its file by itself and asks about a part of it."""
+    from kernvet.engine.workspace.shard import Shard
+
+    work = _work(project, plans, request)
+    with _blaming_rules(plans.ruleset):
+        yield Shard(work.plan, work.settings, work.mappings, nullcontext)
 
 
 def _work(project: Project, plans: Plans, request: Request) -> Work:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from kernvet.engine.ir.attributes import abridged
 from kernvet.engine.ir.program import Function
+from kernvet.engine.ir.signature import SIZE_LISTS
 from kernvet.engine.ir.types import LARGEST, Type
 from kernvet.engine.readers.llvm_ir.parser import Parser
 from kernvet.engine.readers.llvm_ir.scanner import unquote
 from kernvet.engine.readers.llvm_ir.types import TypeTable
-from kernvet.engine.readers.opencl_terms import SIZE_KEYS, hinted_name, language_version
+from kernvet.engine.readers.opencl_terms import hinted_name, language_version
 from kernvet.engine.readers.syntax import Unreadable
 
 _REQUIRED_THREADS = ("reqntidx", "reqntidy", "reqntidz")
@@ -90,7 +91,7 @@ def entry(parser: Parser) -> Entry:
 
 
 def is_about_kernels(key: str) -> bool:
-    return key.startswith("kernel_arg_") or key == "vec_type_hint" or key in SIZE_KEYS
+    return key.startswith("kernel_arg_") or key == "vec_type_hint" or key in SIZE_LISTS
 
 
 def describe(function: Function, key: str, entries: Sequence[Entry]) -> None:

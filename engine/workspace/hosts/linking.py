@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import TypeVar
 
 from msgspec import msgpack, structs
@@ -15,6 +16,7 @@ from kernvet.engine.ir.hosts import Argument, Handle, Host, HostLaunch, LinkedHo
 from kernvet.engine.ir.outline import Outline
 from kernvet.engine.readers.c_sources import calls_in
 from kernvet.engine.workspace.hosts.matching import Matcher
+from kernvet.engine.workspace.hosts.search import is_of_sdk
 from kernvet.engine.workspace.hosts.stated import Stated
 from kernvet.engine.workspace.inputs import text_of
 
@@ -55,7 +57,8 @@ def linked(read: Sequence[tuple[str, Host]], api: Mapping[str, Role], matcher: M
 
 def _written(paths: Collection[str], api: Mapping[str, Role]) -> Iterator[TextualCall]:
     actions = written_calls(api)
-    for path in sorted(paths):
+    # A copy of the C++ bindings has many calls that its project never makes.
+    for path in sorted(path for path in paths if not is_of_sdk(Path(path))):
         for call in calls_in(text_of(path), actions):
             yield TextualCall(actions[call.name], (path, call.line, call.column))
 

@@ -2,6 +2,7 @@
 
 from kernvet.engine.ir.attributes import Attrs, Tagged, Value
 from kernvet.engine.ir.program import Function, Module, Op
+from kernvet.engine.ir.signature import SIZE_LISTS
 from kernvet.engine.ir.types import LARGEST, UNKNOWN_TYPE, Type
 from kernvet.engine.readers.mlir.dialects.cir_types import (
     SPACE_KEYWORDS,
@@ -22,7 +23,7 @@ from kernvet.engine.readers.mlir.facts import (
 )
 from kernvet.engine.readers.mlir.form import OpParser, syntax
 from kernvet.engine.readers.mlir.parser import ATTRIBUTE_READERS, Parser
-from kernvet.engine.readers.opencl_terms import SIZE_KEYS, hinted_name, language_version
+from kernvet.engine.readers.opencl_terms import hinted_name, language_version
 
 _CONVENTIONS = {"c": "ccc", "spir_function": "spir_func"}
 _LOCAL_LINKAGES = ("internal", "cir_private")
@@ -140,7 +141,7 @@ def _describe_function(function: Function) -> None:
         stated = bool(fields.get("vec_type_hint_signedness"))
         lists["vec_type_hint"] = (hinted_name(hint, stated if signed is None else signed),)
     function.metadata = lists
-    function.work_group_size = integers_of(fields.get(SIZE_KEYS[0]))
+    function.work_group_size = integers_of(fields.get(SIZE_LISTS[0]))
 
 
 def _fields(attrs: Attrs, name: str) -> Attrs:

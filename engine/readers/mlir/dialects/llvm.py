@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from kernvet.engine.ir.attributes import Attrs, Tagged, abridged
 from kernvet.engine.ir.program import Function, Module, Op
+from kernvet.engine.ir.signature import SIZE_LISTS
 from kernvet.engine.ir.types import (
     POINTER_BYTES,
     UNKNOWN_TYPE,
@@ -28,7 +29,7 @@ from kernvet.engine.readers.mlir.facts import (
 from kernvet.engine.readers.mlir.form import OpParser, syntax
 from kernvet.engine.readers.mlir.parser import ATTRIBUTE_READERS, Parser, function_type, type_reader
 from kernvet.engine.readers.mlir.tokens import Unreadable
-from kernvet.engine.readers.opencl_terms import SIZE_KEYS, hinted_name
+from kernvet.engine.readers.opencl_terms import hinted_name
 
 _ESCAPE = re.compile(r"\\(?:[0-9a-fA-F]{2}|.)")
 _LINKAGES = frozenset(
@@ -170,7 +171,7 @@ def _describe_function(function: Function) -> None:
     function.exported = text_of(attrs.get("linkage")) not in ("private", "internal")
     for key in "nvvm.reqntid", "rocdl.reqd_work_group_size":
         function.work_group_size = function.work_group_size or integers_of(attrs.get(key))
-    function.metadata = {key: integers_of(attrs[key]) for key in SIZE_KEYS if key in attrs}
+    function.metadata = {key: integers_of(attrs[key]) for key in SIZE_LISTS if key in attrs}
     hint = attrs.get("vec_type_hint")
     if isinstance(hint, dict) and isinstance(hinted := hint.get("hint"), Type):
         name = hinted_name(hinted, hint.get("is_signed") is True)

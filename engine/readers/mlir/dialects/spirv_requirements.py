@@ -107,7 +107,7 @@ def _of_values(instruction: str, op: Op, declared: Collection[str]) -> Iterator[
     for type_ in op.result_types:
         yield from capabilities.of_pointer_result(instruction, type_, declared)
     for type_ in op.result_types if instruction == "OpConstant" else op.operand_types:
-        lane = type_.element if type_.kind == "vector" and type_.element else type_
+        lane = type_.lane
         if capabilities.is_narrow(lane, declared):
             yield from capabilities.of_narrow_use(instruction, lane)
 
