@@ -16,7 +16,7 @@ from kernvet.engine.ir.hosts import Argument, Handle, Host, HostLaunch, LinkedHo
 from kernvet.engine.ir.outline import Outline
 from kernvet.engine.readers.c_sources import calls_in
 from kernvet.engine.workspace.hosts.matching import Matcher
-from kernvet.engine.workspace.hosts.search import is_of_sdk
+from kernvet.engine.workspace.hosts.search import BINDINGS
 from kernvet.engine.workspace.hosts.stated import Stated
 from kernvet.engine.workspace.inputs import text_of
 
@@ -58,7 +58,7 @@ def linked(read: Sequence[tuple[str, Host]], api: Mapping[str, Role], matcher: M
 def _written(paths: Collection[str], api: Mapping[str, Role]) -> Iterator[TextualCall]:
     actions = written_calls(api)
     # A copy of the C++ bindings has many calls that its project never makes.
-    for path in sorted(path for path in paths if not is_of_sdk(Path(path))):
+    for path in sorted(path for path in paths if Path(path).name not in BINDINGS):
         for call in calls_in(text_of(path), actions):
             yield TextualCall(actions[call.name], (path, call.line, call.column))
 

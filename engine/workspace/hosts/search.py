@@ -22,7 +22,7 @@ _HEADERS = (".h", ".hh", ".hpp", ".hxx")
 _SDK_FOLDERS = ("CL", "OpenCL")
 _SDK_HEADER = re.compile(r"(?:cl|cl2|opencl|cl_\w+)\.h(?:pp)?")
 _TYPES = ("cl_kernel", "cl::Kernel", "cl::Program", "cl::make_kernel", "cl::compatibility")
-_BINDINGS = ("cl.hpp", "cl2.hpp", "opencl.hpp")
+BINDINGS = ("cl.hpp", "cl2.hpp", "opencl.hpp")
 _PYOPENCL = re.compile(rb"pyopencl\b(?<!\wpyopencl)")
 _FIXED_CONSTANTS = {
     "CL_SUCCESS",
@@ -37,9 +37,9 @@ _FIXED_CONSTANTS = {
 
 def hosts_among(texts: Mapping[Path, bytes], api: Collection[str]) -> list[Path]:
     """Those that mention the API, or include a header that does. No other file is parsed."""
-    patterns = _any_of([*_TYPES, *_BINDINGS, *api])
+    patterns = _any_of([*_TYPES, *BINDINGS, *api])
     python = {path for path in texts if path.suffix.lower() == ".py"}
-    in_c = {path: text for path, text in texts.items() if not (path in python or is_of_sdk(path))}
+    in_c = {path: text for path, text in texts.items() if not (path in python or _is_of_sdk(path))}
     found = {path for path, text in in_c.items() if any(each.search(text) for each in patterns)}
     if headers := {path.name for path in found if path.suffix in _HEADERS}:
         for path in (path for path in in_c if path.suffix not in _HEADERS):
@@ -58,7 +58,7 @@ def _any_of(words: Collection[str]) -> list[re.Pattern[bytes]]:
     ]
 
 
-def is_of_sdk(path: Path) -> bool:
+def _is_of_sdk(path: Path) -> bool:
     return path.parts[-2] in _SDK_FOLDERS and bool(_SDK_HEADER.fullmatch(path.name))
 
 
@@ -96,7 +96,7 @@ class HostBuilds:
     def _header(self, path: str) -> bytes | None:
         if path in self._by_name[path.rpartition("/")[2]]:
             return self.texts[Path(path)]
-        is_file = os.path.isfile(path) and not is_of_sdk(Path(path))  # noqa: PTH113
+        is_file = os.path.isfile(path) and not _is_of_sdk(Path(path))  # noqa: PTH113
         return self._around.text(path) if is_file else None
 
     def _guess(self, name: str, includer: str) -> str | None:
@@ -117,6 +117,6 @@ class HostBuilds:
     def _by_name(self) -> dict[str, set[str]]:
         paths = defaultdict(set)
         for path in self.texts:
-            if not is_of_sdk(path):
+            if not _is_of_sdk(path):
                 paths[path.name].add(str(path))
         return paths
