@@ -41,6 +41,8 @@ def _preamble(target: Target, folder: Path) -> tuple[Target, list[str]]:
     except OSError:
         return target, including(PREAMBLE)  # A cache that cannot be written costs only time.
     except UnfitHeaders:
+        if target.preloads_libraries:
+            return _preamble(target._replace(preloads_libraries=False), folder)
         if not target.toolkit:
             raise
         return _preamble(Target(target.arch), folder)

@@ -37,6 +37,8 @@ class Target(NamedTuple):
     arch: str
     toolkit: tuple[str, ...] = ()
     """The folders of NVIDIA's headers, which then stand in for ours."""
+    preloads_libraries: bool = False
+    """Whether the preamble has the toolkit's halves and cooperative groups: they parse slowly."""
 
     @property
     def is_hip(self) -> bool:
@@ -63,6 +65,8 @@ class Target(NamedTuple):
         if self.toolkit:
             # The version chooses the function that <<<>>> calls.
             words += ["-D__KERNVET_TOOLKIT__", "-Xclang", "-target-sdk-version=12.0"]
+        if self.preloads_libraries:
+            words.append("-D__KERNVET_LIBRARIES__")
         return words + [word for folder in self.libraries for word in ("-isystem", folder)]
 
 
@@ -74,4 +78,5 @@ def target_of(source: Source) -> Target:
     arch = source.build.arch or (_DEFAULT_HIP if is_hip else _DEFAULT_CUDA)
     if is_hip and not arch.startswith("gfx"):
         arch = _DEFAULT_HIP
-    return Target(arch) if arch.startswith("gfx") else Target(arch, source.build.toolkit)
+    toolkit = () if arch.startswith("gfx") else source.build.toolkit
+    return Target(arch, toolkit, preloads_libraries=bool(toolkit))

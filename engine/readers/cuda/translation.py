@@ -76,6 +76,12 @@ class CudaTranslation(Translation):
         for error in error_diagnostics(self.handle):
             yield [*map(clang.diagnostic_location, (error, *each(clang.notes(error))))]
 
+    def clashes_with_toolkit(self) -> bool:
+        """Whether an error, or a note on one, stands in one of the toolkit's headers."""
+        files = {clang.position(location)[0] for trail in self.trails() for location in trail}
+        paths = map(clang.file_name, filter(None, files))
+        return any(is_below(path, folder) for path in paths for folder in self.target.toolkit)
+
     def sources(self) -> dict[int, bytes]:
         files = (file for file, _ in clang.inclusions(self.handle))
         return {file: self.contents(file) for file in files if not self.is_library(file)}

@@ -18,6 +18,7 @@ __device__ void *operator new(size_t), *operator new[](size_t);
 __device__ void operator delete(void *) noexcept, operator delete[](void *) noexcept;
 __device__ void operator delete(void *, size_t) noexcept, operator delete[](void *, size_t) noexcept;
 __device__ void *operator new(size_t, void *) noexcept, *operator new[](size_t, void *) noexcept;
+__device__ void operator delete(void *, void *) noexcept, operator delete[](void *, void *) noexcept;
 __device__ long clock();
 __device__ long long clock64();
 __device__ void __trap(), __brkpt(), __nanosleep(unsigned);

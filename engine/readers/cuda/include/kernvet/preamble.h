@@ -81,3 +81,11 @@ __KERNVET_BOUNDS(double, float, double) __KERNVET_BOUNDS(double, double, float)
 #include <utility>
 #include <vector>
 #endif
+
+#ifdef __KERNVET_LIBRARIES__
+#include <cuda_fp16.h>
+#include <cuda_bf16.h>
+#include <cuda_fp8.h>
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
+#endif

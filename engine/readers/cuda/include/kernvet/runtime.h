@@ -81,6 +81,27 @@ template <class Kernel> __KERNVET_API(Error_t) __KERNVET_API(FuncSetAttribute)(K
   Kernel, dim3, dim3, void **, size_t = 0, __KERNVET_API(Stream_t) = 0);
 __KERNVET_EACH(__KERNVET_LAUNCH, LaunchKernel, LaunchCooperativeKernel)
 
+__KERNVET_ENUM(LaunchAttributeID, LaunchAttributeCooperative, LaunchAttributeClusterDimension,
+  LaunchAttributeProgrammaticStreamSerialization, LaunchAttributePriority)
+union __KERNVET_API(LaunchAttributeValue) {
+  char pad[64];
+  int cooperative, programmaticStreamSerializationAllowed, priority;
+  struct { unsigned x, y, z; } clusterDim;
+};
+struct __KERNVET_API(LaunchAttribute) {
+  __KERNVET_API(LaunchAttributeID) id;
+  alignas(8) __KERNVET_API(LaunchAttributeValue) val;
+};
+struct __KERNVET_API(LaunchConfig_t) {
+  dim3 gridDim, blockDim;
+  size_t dynamicSmemBytes;
+  __KERNVET_API(Stream_t) stream;
+  __KERNVET_API(LaunchAttribute) *attrs;
+  unsigned numAttrs;
+};
+template <class... P, class... A> __KERNVET_API(Error_t) __KERNVET_API(LaunchKernelEx)(
+  const __KERNVET_API(LaunchConfig_t) *, void (*)(P...), A &&...);
+
 // clang turns <<<>>> into a call of one of these.
 extern "C" {
 int __KERNVET_API(ConfigureCall)(dim3, dim3, size_t = 0, __KERNVET_API(Stream_t) = 0);
