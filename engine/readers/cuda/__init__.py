@@ -9,7 +9,6 @@ from contextlib import ExitStack
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.ir.program import Function, Module, Place, Problem, Unit
 from kernvet.engine.readers.cuda.builtins import CudaArithmetic
-from kernvet.engine.readers.cuda.calls import Calls
 from kernvet.engine.readers.cuda.declarations import SCOPES, Declarations, attributes
 from kernvet.engine.readers.cuda.headers import guessed_folders
 from kernvet.engine.readers.cuda.launches import Launches
@@ -17,7 +16,8 @@ from kernvet.engine.readers.cuda.outline import Outline
 from kernvet.engine.readers.cuda.preamble import preamble_for
 from kernvet.engine.readers.cuda.problems import Problems, unread_strings
 from kernvet.engine.readers.cuda.references import References
-from kernvet.engine.readers.cuda.target import target_of
+from kernvet.engine.readers.cuda.statements import CxxStatements
+from kernvet.engine.readers.cuda.target import Target, target_of
 from kernvet.engine.readers.cuda.translation import CudaTranslation, Span, span_of
 from kernvet.engine.readers.cuda.types import CxxTypes
 from kernvet.engine.readers.neighbours import Neighbourhood
@@ -30,15 +30,12 @@ from kernvet.engine.readers.source import Source
 
 
 def read(source: Source) -> Unit:
+    near = Neighbourhood(source.path, source.build.folders)
     try:
-        target, options = preamble_for(target_of(source))
+        translation = _translated(source, target_of(source), near)
     except KernvetError as error:
         return Unit(problems=[Problem(str(error), Place())])
-    near = Neighbourhood(source.path, source.build.folders)
-    guessed = guessed_folders(source, target, near)
-    options = [*options, *(f"-idirafter{folder}" for folder in guessed)]
     with ExitStack() as stack:
-        translation = CudaTranslation(source.path, source.data, source.build, target, options)
         stack.enter_context(translation)
         includes = includes_of(translation)
         trespass = trespass_of(translation)
@@ -48,6 +45,18 @@ def read(source: Source) -> Unit:
     unit.problems += unread_strings(source)
     unit.includes, unit.consulted = includes, near.consulted
     return unit
+
+
+def _translated(source: Source, target: Target, near: Neighbourhood) -> CudaTranslation:
+    """A file may have other uses for the names of a header that it does not include."""
+    target, options = preamble_for(target)
+    guessed = guessed_folders(source, target, near)
+    options = [*options, *(f"-idirafter{folder}" for folder in guessed)]
+    translation = CudaTranslation(source.path, source.data, source.build, target, options)
+    if target.preloads_libraries and translation.clashes_with_toolkit():
+        translation.close()
+        return _translated(source, target._replace(preloads_libraries=False), near)
+    return translation
 
 
 def _unit(translation: CudaTranslation, stack: ExitStack) -> Unit:
@@ -86,7 +95,8 @@ def _declare_roots(
 ) -> list[Span]:
     """All kernels and launches, and the device functions of the file itself. The rest must be
     reached. Gives the functions that may launch."""
-    launches, launching, seen = Launches(declarations), [], set()
+    launches, launching, seen = Launches(declarations, outline), [], set()
+    templates = {clang.location(c).encoding: c for c in cursors if c.kind == Node.FUNCTION_TEMPLATE}
     for cursor in cursors:
         if cursor.kind not in Node.FUNCTIONS or cursor.declaration in seen:
             continue
@@ -99,14 +109,16 @@ def _declare_roots(
         is_own = span.file and declarations.translation.header(span.file) is None
         if Node.GLOBAL in found or (is_own and Node.DEVICE in found and Node.HOST not in found):
             function = declarations.function(cursor)
-        if span.file and outline.may_launch(span):
-            launches.read(cursor, outline.code(span.file)[span.start : span.end], function)
+        if clang.is_invalid(cursor):  # An instantiation that fails is left without its body.
+            span = span_of(templates.get(clang.location(cursor).encoding, cursor))
+        if outline.may_launch(span, clang.name(cursor)):
+            launches.read(cursor, function)
             launching.append(span)
     return launching
 
 
 class _Bodies(ClangBodies):
-    _LANGUAGE = Calls
+    _LANGUAGE = CxxStatements
 
     def __init__(
         self,

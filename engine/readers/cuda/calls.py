@@ -11,7 +11,8 @@ from kernvet.engine.ir.body import Instruction, Opcode
 from kernvet.engine.ir.program import Op
 from kernvet.engine.ir.types import Type
 from kernvet.engine.readers.cuda.declarations import has_this
-from kernvet.engine.readers.cuda.objects import Objects
+from kernvet.engine.readers.cuda.expressions import arguments_of, as_written
+from kernvet.engine.readers.cuda.lambdas import Lambdas
 from kernvet.engine.readers.cuda.types import is_reference
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.arithmetic import literal
@@ -31,13 +32,7 @@ _LARGEST_VALUE: Final = 32
 """A built-in is taken to read the whole of a constant object of up to so many bytes."""
 
 
-def uncast(node: Syntax) -> Syntax:
-    while node.kind == Unexposed.IMPLICIT:
-        node = node.children[0]
-    return node
-
-
-class Calls(Objects):
+class Calls(Lambdas):
     def _any_call(self, node: Syntax, type_: Type) -> Operand:
         form = class_of(node.cursor)
         if form == Unexposed.KERNEL_CALL:
@@ -46,14 +41,13 @@ class Calls(Objects):
         if callee.cursor is None:
             has_callee = any(child.is_expression for child in node.children)
             return self._indirect(node) if has_callee else self.unknown(node, type_)
-        count = clang.argument_count(node.cursor)
         if form == Unexposed.OPERATOR_CALL:
             args = [node.children[0], *node.children[2:]]
         else:
-            args = node.children[len(node.children) - count :]
+            args = arguments_of(node)
         if callee.cursor.kind == Node.CONSTRUCTOR:
             return self._construct(node, callee, callee.cursor, args)
-        if callee.name in _SAME_OBJECT and count == 1:
+        if callee.name in _SAME_OBJECT and len(args) == 1:
             return self.evaluate(args[0])
         op = self.emit.begin("cl.call", node.cursor, {"callee": callee.name or ""})
         this = None
@@ -164,12 +158,12 @@ class Calls(Objects):
         """`sync(block)` and `block.sync()` are both `thread_block::sync`. Only a group's type
         matters, since libraries differ in what it holds and in which base has which method."""
         if target.kind == Node.METHOD and class_of(node.cursor) != Unexposed.OPERATOR_CALL:
-            subjects, first = uncast(node.children[0]).children[:1], 0
+            subjects, first = as_written(node.children[0]).children[:1], 0
         else:
             subjects, first = list(written[:1]), 1
         if not subjects or not subjects[0].is_expression or target.kind == Node.CONVERSION:
             return None
-        type_ = self._type(uncast(subjects[0]))
+        type_ = self._type(as_written(subjects[0]))
         group = type_.element or type_
         if _GROUPS not in group.spelling or clang.name(target).startswith("operator"):
             return None
@@ -192,12 +186,12 @@ class Calls(Objects):
             return self.emit.result(
                 op, args, self.arithmetic.builtin(callee.name or "", args, type_)
             )
-        made = self.memory.spill(self.emit.add(Opcode.UNDEFINED, (), type_))
-        self.emit.add(Opcode.CALL, [made.pointer, *args], detail=callee.declaration)
+        temporary = self.memory.spill(self.emit.add(Opcode.UNDEFINED, (), type_))
+        self.emit.add(Opcode.CALL, [temporary.pointer, *args], detail=callee.declaration)
         self.emit.finish(op, args)
-        return self._read(node, made)
+        return self._read(node, temporary)
 
     EXPRESSIONS: ClassVar[dict[int, Callable[[Any, Syntax, Type], Operand]]] = {
-        **Objects.EXPRESSIONS,
+        **Lambdas.EXPRESSIONS,
         Node.CALL: _any_call,
     }

@@ -1,5 +1,6 @@
-"""Lowers what C++ adds to C, other than calls: references, classes, and templates' constants."""
+"""Lowers what C++ adds to C, for objects: references, classes, and templates' constants."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
@@ -9,7 +10,8 @@ from kernvet.engine.ir.body import Instruction, Opcode, Step, constant
 from kernvet.engine.ir.program import Op
 from kernvet.engine.ir.types import UNKNOWN_TYPE, Member, Type
 from kernvet.engine.readers.cuda.builtins import CudaArithmetic
-from kernvet.engine.readers.cuda.references import IDS
+from kernvet.engine.readers.cuda.expressions import CASTS
+from kernvet.engine.readers.cuda.references import id_named
 from kernvet.engine.readers.cuda.types import CxxTypes, base_offset, is_reference
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.arithmetic import LONG, literal
@@ -21,15 +23,11 @@ from kernvet.engine.readers.opencl_c.syntax import (
     Syntax,
     Unexposed,
     class_of,
-    has_init,
-    is_constexpr_if,
     is_object,
 )
 from kernvet.engine.readers.opencl_c.types import pointer_to, qualifiers_of
 
-CASTS: Final = (
-    *(Node.CAST, Node.STATIC_CAST, Node.REINTERPRET_CAST, Node.CONST_CAST, Node.FUNCTIONAL_CAST),
-)
+_CREATORS: Final = (Node.CALL, Node.INITIALIZERS, Node.LAMBDA)
 _RECORDS: Final = ("struct", "union")
 
 
@@ -44,10 +42,10 @@ class Objects(Statements):
         return type_
 
     def evaluate(self, node: Syntax) -> Operand:
-        """What the destructor of a new object will do is not understood."""
+        """What a new object does unseen, such as in its destructor, is not understood."""
         operand = super().evaluate(node)
-        is_new = node.kind in (Node.CALL, Node.INITIALIZERS) and not is_object(node)
-        if is_new and self.types.has_destructor(clang.type_of(node.cursor)):
+        is_new = node.kind in _CREATORS and not is_object(node)
+        if is_new and self.types.has_implicit_calls(clang.type_of(node.cursor)):
             self.emit.unknown(self.emit.begin("cl.unknown", node.cursor), (handle_of(operand),))
         return operand
 
@@ -56,20 +54,26 @@ class Objects(Statements):
     def _reference(self, node: Syntax) -> Operand:
         if class_of(node.cursor) == Unexposed.TEMPLATE_ARGUMENT:
             return self.evaluate(node.children[-1])
-        declaration = clang.referenced(node.cursor)
+        return self._variable_named(node, clang.referenced(node.cursor))
+
+    def _variable_named(self, node: Syntax, declaration: Cursor) -> Operand:
         known = self.named.get(declaration.declaration)
         if known is None:
-            return self._outside(node, declaration)
+            return self._captured(node, declaration) or self._outside(node, declaration)
         if known.type.kind == "pointer" and is_reference(clang.type_of(declaration)):
             return target_of(self._read(node, known) if isinstance(known, Lvalue) else known)
         return known
 
+    @abstractmethod
+    def _captured(self, node: Syntax, declaration: Cursor) -> Operand | None:
+        """The variable as a lambda holds it, if this function is one and has captured it."""
+
     def _outside(self, node: Syntax, declaration: Cursor) -> Operand:
-        """What the function does not declare. A lambda's captures are unknown."""
+        """What the function does not declare."""
         type_, variable = self._type(node), self.symbols.variables.get(declaration.declaration)
         if variable and variable.pointer.space != "private":
             return self.variable(declaration)
-        if (name := clang.name(declaration)) in IDS and clang.is_static(declaration) == 1:
+        if name := id_named(declaration):
             op = self.emit.begin("cl.value", node.cursor)
             return self.emit.result(op, (), self.arithmetic.ids(name, type_))
         if type_.bits and (number := clang.number(node.cursor)) is not None:
@@ -97,8 +101,11 @@ class Objects(Statements):
         """In a lambda, `this` is a capture."""
         function = self.emit.function
         is_method = function.params and function.params[0].name == "this"
-        is_lambda = function.name.startswith("lambda::")
-        return self.emit.body.params[0] if is_method and not is_lambda else None
+        return self.emit.body.params[0] if is_method and not self._is_lambda else None
+
+    @cached_property
+    def _is_lambda(self) -> bool:
+        return clang.name(clang.scope_of(self._cursor)).startswith("(lambda")
 
     def _zero(self, node: Syntax, type_: Type) -> Instruction:
         return literal(0, type_)
@@ -107,10 +114,6 @@ class Objects(Statements):
         """libclang does not show the expression of a default argument."""
         number = clang.number(node.cursor) if type_.bits else None
         return self.emit.add(Opcode.PURE, (), type_) if number is None else literal(number, type_)
-
-    def _lambda(self, node: Syntax, type_: Type) -> Instruction:
-        self.types.finish()
-        return self.unknown(node, type_) if type_.members else self.emit.add(Opcode.PURE, (), type_)
 
     # Conversions
 
@@ -184,9 +187,7 @@ class Objects(Statements):
     def _id_before(self, member: Syntax) -> str | None:
         if not member.children or member.children[0].kind != Node.REFERENCE:
             return None
-        named = clang.referenced(member.children[0].cursor)
-        is_outside = named.declaration not in self.named and clang.is_static(named) == 1
-        return name if is_outside and (name := clang.name(named)) in IDS else None
+        return id_named(clang.referenced(member.children[0].cursor))
 
     def _member_of(self, op: Op, record: Lvalue, field: Cursor) -> Lvalue:
         """libclang leaves out the way from `this` to a base, and into an anonymous union."""
@@ -224,7 +225,7 @@ class Objects(Statements):
         values = [self._item(child).value for child in node.children]
         return self.emit.computed(op, values, self.emit.add(Opcode.PURE, values, whole))
 
-    # Statements
+    # Constructors
 
     def _definition(self, function: Syntax) -> None:
         if function.cursor.kind == Node.CONSTRUCTOR and self._own_object:
@@ -256,36 +257,6 @@ class Objects(Statements):
             written = clang.result_type(written)
         return self.lvalue(node).pointer if is_reference(written) else self.value(node)
 
-    def _declaration(self, node: Syntax) -> None:
-        """A structured binding is not understood."""
-        self._declarations(node)
-        for child in node.children:
-            if child.kind == Node.OTHER_DECLARATION:
-                self.emit.unknown(self.emit.begin("cl.unknown", child.cursor), self.addresses())
-
-    def _if_with_init(self, node: Syntax) -> None:
-        op = self.emit.begin("cl.if", node.cursor)
-        parts = [child for child in node.children if child.kind != Node.VARIABLE]
-        if has_init(node):
-            self._statement(parts.pop(0))
-        self._declarations(node)
-        condition, *arms = parts
-        if not is_constexpr_if(node) or (truth := clang.number(condition.cursor)) is None:
-            self._choose(op, condition, *arms)
-            return
-        self.emit.add(Opcode.UNDEFINED)
-        for arm in arms[:1] if truth else arms[1:]:
-            self._statement(arm)
-        self.emit.finish(op)
-
-    def _with_plain_head(self, node: Syntax) -> None:
-        """A loop or a switch is not understood if its condition declares a variable."""
-        has_more = node.kind == Node.SWITCH and len(node.children) > 2
-        if has_more or any(child.kind == Node.VARIABLE for child in node.children):
-            self.emit.unknown(self.emit.begin("cl.unknown", node.cursor), self.addresses())
-        else:
-            Statements.STATEMENTS[node.kind](self, node)
-
     EXPRESSIONS: ClassVar[dict[int, Callable[[Any, Syntax, Type], Operand]]] = {
         **Statements.EXPRESSIONS,
         **dict.fromkeys((Unexposed.IMPLICIT, *CASTS), _conversion),
@@ -295,15 +266,8 @@ class Objects(Statements):
         Node.BIT_CAST: _bit_cast,
         Node.CONDITIONAL: _choice_of_objects,
         Node.INITIALIZERS: _braces,
-        Node.LAMBDA: _lambda,
         Node.MEMBER: _field,
         Node.THIS: _this,
-    }
-    STATEMENTS: ClassVar[dict[int, Callable[[Any, Syntax], Instruction | None]]] = {
-        **Statements.STATEMENTS,
-        **dict.fromkeys((Node.WHILE, Node.FOR, Node.SWITCH), _with_plain_head),
-        Node.DECLARATIONS: _declaration,
-        Node.IF: _if_with_init,
     }
 
 

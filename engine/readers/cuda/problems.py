@@ -19,6 +19,7 @@ _LOOK_BACK = 2000
 _FUNCTION = re.compile(rb"[^;{}#]*+\{(?:(?!\n\}).)*+", re.DOTALL)
 """The rest of a head, and its body up to a brace in the first column."""
 _DEFINING_MACRO = re.compile(rb"^[A-Z][A-Z\d_]*\s*\([^;{}]*+\{", re.MULTILINE)
+_CONDITION_OR_LAUNCH = re.compile(rb"#[ \t]*(?:end)?if|<<<")
 _THREAD_ID = re.compile(rb"\b(?:threadIdx|blockIdx)\b")
 
 
@@ -73,7 +74,8 @@ class Problems:
             yield Problem(abridged(error.message), self._place(location), cause="host-code")
 
     def _problem(self, error: Error, location: Location, function: Function) -> Problem:
-        cause, subject = ("missing-header", self._missing) if self._missing else error[2:4]
+        cause = "missing-header" if self._missing else error.cause
+        subject = self._missing or error.subject
         message, place = abridged(error.message), self._place(location, function.place)
         return Problem(message, place, function, None, cause, subject)
 
@@ -91,13 +93,15 @@ class Problems:
     ) -> Iterator[Problem]:
         """Of the functions at `spans`, those with an error and with more `<<<` than launches."""
         places = [launch.place for launch in unit.launches]
-        for file, start, end in dict.fromkeys(spans) if self._errors else ():
+        for span in dict.fromkeys(spans) if self._errors else ():
+            file, start, end = span
             code, header = outline.code(file or 0), self._translation.header(file or 0)
             first, last = code.count(b"\n", 0, start) + 1, code.count(b"\n", 0, end) + 1
             lines = {p[:2] for p in places if p.header == header and first <= (p.line or 0) <= last}
             text = code[start:end]
-            if text.count(b"<<<") > len(lines) and b"#if" not in text:
-                message = abridged(self._errors[0].error.message)
+            if text.count(b"<<<") > len(lines) and not _is_conditional(text):
+                inside = (e for e in self._errors if span.holds(e.file, e.offset))
+                message = abridged(next(inside, self._errors[0]).error.message)
                 yield Problem(message, Place(first, 1, header), cause="unread-launch")
 
     def lost_code(self, unit: Unit, read: Sequence[Span], outline: Outline) -> Iterator[Problem]:
@@ -141,6 +145,17 @@ def unread_strings(source: Source) -> Iterator[Problem]:
         for name, offset in program.kernels:
             why = "this file is read as CUDA or HIP"
             yield Problem(why, lines.place(offset), cause="unread-string", subject=name)
+
+
+def _is_conditional(function: bytes) -> bool:
+    """Whether the preprocessor may hide one of its launches."""
+    depth = 0
+    for mark in _CONDITION_OR_LAUNCH.findall(function):
+        if mark != b"<<<":
+            depth += -1 if mark.endswith(b"endif") else 1
+        elif depth:
+            return True
+    return False
 
 
 def _is_in_assembly(text: bytes, offset: int) -> bool:

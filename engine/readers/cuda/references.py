@@ -10,13 +10,21 @@ from kernvet.engine.readers.opencl_c.libclang import Cursor, Node
 from kernvet.engine.readers.opencl_c.references import Callee, Symbols
 from kernvet.engine.readers.opencl_c.syntax import Unexposed, class_of, contains_errors
 
-IDS: Final = ("threadIdx", "blockIdx", "blockDim", "gridDim")
+_IDS: Final = ("threadIdx", "blockIdx", "blockDim", "gridDim")
+_FILE_SCOPE: Final = 350
+"""`CXCursor_TranslationUnit`."""
 _INTRINSICS: Final = ("__builtin_", "__nvvm_", "__atomic_", "__hip_atomic_", "__sync")
 """clang declares these where they are first used."""
 _WRAPPERS: Final = frozenset({Node.UNEXPOSED, Node.PARENTHESES, Node.UNARY, Node.REFERENCE})
 
 
-def function_named(expression: Cursor) -> Cursor | None:
+def id_named(variable: Cursor) -> str | None:
+    """Its name, if it is `threadIdx` or the like, and not a namesake in some scope."""
+    is_global = clang.is_static(variable) == 1 and clang.scope_of(variable).kind == _FILE_SCOPE
+    return name if is_global and (name := clang.name(variable)) in _IDS else None
+
+
+def _function_named(expression: Cursor) -> Cursor | None:
     """Through parentheses, `&` and a template's parameter. Of a call, what it calls."""
     is_call = expression.kind == Node.CALL
     named: Cursor
@@ -99,19 +107,19 @@ class References:
             self._is_global[named.declaration] = bool(
                 clang.is_static(named)
                 and not (is_const and clang.number(named) is not None)
-                and clang.name(named) not in IDS
+                and not id_named(named)
             )
         return self._is_global[named.declaration]
 
     def _call(self, caller: Function, node: Cursor) -> None:
         if class_of(node) == Unexposed.KERNEL_CALL:
             return
-        target = function_named(node)
+        target = _function_named(node)
         key = target.declaration if target else None
         if target and key not in self._by_declaration:
             self._by_declaration[key] = self._callee(target)
         callee = self._by_call[node.statement] = self._by_declaration[key]
-        # The source shows no call where a class is copied or made by default.
+        # The source shows no call where a class is copied or constructed by default.
         if callee.cursor and clang.is_defaulted(callee.cursor):
             return
         place, function = self._translation.place_of(node), callee.declaration

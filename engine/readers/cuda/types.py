@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from kernvet.engine.ir.types import UNKNOWN, UNKNOWN_TYPE, Member, Type
 from kernvet.engine.readers.cuda.translation import span_of
 from kernvet.engine.readers.opencl_c import libclang as clang
+from kernvet.engine.readers.opencl_c.declarations import defining
 from kernvet.engine.readers.opencl_c.errors import Error
 from kernvet.engine.readers.opencl_c.libclang import ClangType, Kind, Node
 from kernvet.engine.readers.opencl_c.types import Types, pointer_to, qualifiers_of
@@ -26,28 +27,43 @@ def base_offset(record: Type, base: Type) -> int | None:
     return None
 
 
+def _innermost(type_: ClangType) -> ClangType:
+    while (type_ := clang.canonical(type_)).kind in Kind.ARRAYS:
+        type_ = clang.element(type_)
+    return type_
+
+
+def _calls_when_constructed(type_: ClangType) -> bool:
+    record = _innermost(type_)
+    return record.kind == Kind.RECORD and any(
+        clang.referenced(call).kind != Node.CONSTRUCTOR
+        for method in clang.methods(record)
+        if method.kind == Node.CONSTRUCTOR and not clang.argument_count(method)
+        for call in clang.evaluated_nodes(defining(method), (Node.CALL,))
+    )
+
+
 class CxxTypes(Types):
     def __init__(self, errors: Sequence[Error]) -> None:
         super().__init__(has_errors=bool(errors))
         self._errors = [clang.expansion(error.location) for error in errors]
         self.rejected: set[Type] = set()
-        self._destructors: dict[Hashable, bool] = {}
+        self._implicit_calls: dict[Hashable, bool] = {}
 
-    def has_destructor(self, type_: ClangType) -> bool:
-        """One that is not the default, in the class itself or in a base or member."""
-        record = clang.canonical(type_)
-        while record.kind in Kind.ARRAYS:
-            record = clang.canonical(clang.element(record))
+    def has_implicit_calls(self, type_: ClangType) -> bool:
+        """Whether an object of it runs code that libclang shows no call of: a destructor, or a
+        constructor of a base or member that calls a function."""
+        record = _innermost(type_)
         if record.kind != Kind.RECORD:
             return False
-        if record.key not in self._destructors:
-            self._destructors[record.key] = False  # A class with an error may hold itself.
+        if record.key not in self._implicit_calls:
+            self._implicit_calls[record.key] = False  # A class with an error may hold itself.
             own = (method for method in clang.methods(record) if method.kind == Node.DESTRUCTOR)
-            parts = map(clang.type_of, (*clang.bases(record), *clang.fields(record)))
-            self._destructors[record.key] = not all(map(clang.is_defaulted, own)) or any(
-                map(self.has_destructor, parts)
+            parts = [*map(clang.type_of, (*clang.bases(record), *clang.fields(record)))]
+            self._implicit_calls[record.key] = not all(map(clang.is_defaulted, own)) or any(
+                self.has_implicit_calls(part) or _calls_when_constructed(part) for part in parts
             )
-        return self._destructors[record.key]
+        return self._implicit_calls[record.key]
 
     def _pointer(self, target: Type, written: ClangType) -> Type:
         return pointer_to(target, "generic", qualifiers_of(written), is_spelt=False)

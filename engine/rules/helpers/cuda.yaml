@@ -113,16 +113,23 @@ define:
   # Witnesses. PTX ISA, "exit": "Barriers exclusively waiting on arrivals from exited threads are
   # always released". AMD's S_BARRIER likewise "waits on only the surviving waves".
   is_released(d): is_cuda(d) and d.is_early_return
-  # Each instantiation of a template has its witnesses, but one note tells of them all.
-  is_released_again(d): >-
-    is_released(d) and d != next(o for o in divergences if o.file == d.file
-                                 and are_at_same_places(o, d) and is_released(o))
-  is_warp_synchronous_again(c): >-
-    is_cuda(c) and is_warp_synchronous(c)
-    and c != next(o for o in conflicts if o.file == c.file and are_at_same_places(o, c)
-                  and is_warp_synchronous(o) and not may_be_ordered(o))
-  are_at_same_places(a, b): >-
-    a.line == b.line and a.column == b.column and a.other.line == b.other.line
+  # Each instantiation of a template has its witnesses, but one finding tells of all that are alike.
+  is_repeated_divergence(d): >-
+    is_cuda(d) and d != next(o for o in divergences if o.file == d.file and are_alike(o, d)
+                             and o.other.line == d.other.line and is_released(o) == is_released(d))
+  is_repeated_conflict(c): >-
+    is_cuda(c) and c != next(o for o in conflicts if o.file == c.file and are_alike(o, c)
+                             and o.other.line == c.other.line and not may_be_ordered(o)
+                             and is_warp_synchronous(o) == is_warp_synchronous(c)
+                             and (o.subgroup_width is None) == (c.subgroup_width is None))
+  is_repeated_overrun(v): >-
+    is_cuda(v) and v != next(o for o in overruns if o.file == v.file and are_alike(o, v)
+                             and o.is_outside == v.is_outside and is_assumed(o) == is_assumed(v))
+  is_assumed(w): len(w.tried) + len(w.assumed_dimensions) > 0
+  are_alike(a, b): >-
+    a.line == b.line and a.column == b.column
+    and a.kernel.line == b.kernel.line and a.kernel.column == b.kernel.column
+    and is_sideways(a) == is_sideways(b) and is_proved(a) == is_proved(b)
   # The guide's own loop around atomicCAS starts with a plain read.
   is_guess_for_swap(c): >-
     is_cuda(c) and c.space == "global" and c.action == "atomic write" and c.other.action == "read"
