@@ -1,6 +1,7 @@
 """Wrappers of launches, lambdas, ranges, and the toolkit's preloaded headers."""
 
 import ctypes
+import os
 import struct
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from body_evaluator import Machine
 
 import kernvet
 from kernvet.engine.ir.build import Build
+from kernvet.engine.readers.cuda import preamble
 from kernvet.engine.workspace.toolkits import toolkit_folders
 from support import CHECKOUT, call, read_unit, write
 
@@ -138,3 +140,11 @@ def test_the_constructor_of_a_part_may_be_a_barrier():
         __global__ void member() { Holder h; }
         __global__ void seen() { Waits w; Quiet q; }""")
     assert {op.place.line for op in unit.bodies.ops() if not op.understood} == {4, 5}
+
+
+def test_a_preamble_that_another_audit_may_need_is_kept(tmp_path):
+    for number in range(12):
+        path = write(tmp_path / f"{number}.pch", "")
+        os.utime(path, (0, 0) if number < 2 else None)
+    preamble._evict(tmp_path)
+    assert sorted(int(path.stem) for path in tmp_path.glob("*.pch")) == [*range(2, 12)]

@@ -5,6 +5,7 @@ A repository has no say in them: its macros and folders apply only to what follo
 
 import fcntl
 import os
+import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -20,6 +21,7 @@ from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.stamps import stamp_of
 
 _MOST_KEPT: Final = 8
+_LEAST_SECONDS_KEPT: Final = 3600
 _FOR_SAVING: Final = 0x02 | 0x10
 """`CXTranslationUnit_Incomplete` and `CXTranslationUnit_ForSerialization`."""
 _EMPTY: Final = OWN_HEADERS / "kernvet" / "empty.cu"
@@ -59,9 +61,16 @@ def _precompiled(target: Target, folder: Path) -> Path:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not _is_current(path, target):
             _build(path, target)
-            for old in sorted(folder.glob("*.pch"), key=os.path.getatime)[:-_MOST_KEPT]:
-                old.unlink()
+            _evict(folder)
+        path.touch()
     return path
+
+
+def _evict(folder: Path) -> None:
+    """Another audit may still need one that it has taken lately."""
+    for old in sorted(folder.glob("*.pch"), key=os.path.getmtime)[:-_MOST_KEPT]:
+        if old.stat().st_mtime < time.time() - _LEAST_SECONDS_KEPT:
+            old.unlink()
 
 
 def _is_current(path: Path, target: Target) -> bool:
