@@ -148,3 +148,17 @@ def test_a_preamble_that_another_audit_may_need_is_kept(tmp_path):
         os.utime(path, (0, 0) if number < 2 else None)
     preamble._evict(tmp_path)
     assert sorted(int(path.stem) for path in tmp_path.glob("*.pch")) == [*range(2, 12)]
+
+
+def test_a_kernel_is_known_however_it_is_named():
+    unit = read("""__global__ void k() {}
+        template <void (*K)()> void by_pointer() { K<<<1, 1>>>(); }
+        template <void (&K)()> void by_reference() { K<<<1, 2>>>(); }
+        template <auto K> void deduced() { (*K)<<<1, 3>>>(); }
+        void erased(const void *kernel) { cudaLaunchKernel(kernel, 1, 4, 0); }
+        struct Runner { void run(void (&kernel)()) { kernel<<<1, 5>>>(); } };
+        void host() {
+          by_pointer<k>(); by_reference<k>(); deduced<&k>(); erased((void *)k); Runner().run(k);
+          (&k)<<<1, 6>>>();
+        }""")
+    assert sorted(x.block[0] for x in unit.launches if x.kernel) == [1, 2, 3, 4, 5, 6]

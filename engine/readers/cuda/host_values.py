@@ -118,6 +118,8 @@ class Evaluator:
         return self._initializers[constructor.declaration]
 
     def _pointer(self, node: Syntax, values: Values) -> Value:
+        if node.kind == Node.UNARY and operator_of(node) == "*":
+            return self.kernel(node.children[0], values)
         is_address = node.kind == Node.UNARY and operator_of(node) == "&"
         subject = node.children[0] if is_address else node
         named = clang.referenced(subject.cursor)

@@ -91,20 +91,16 @@ class Launches:
         if not kernels or len(context.calls) == _MOST_WRAPPERS:
             return
         callee = defining(clang.referenced(call.cursor))
-        is_plain = (
-            callee.kind in Node.FUNCTIONS and class_of(call.cursor) != Unexposed.OPERATOR_CALL
-        )
-        if not is_plain or clang.is_virtual(callee) or self._translation.is_in_library(callee):
+        if callee.kind not in Node.FUNCTIONS or class_of(call.cursor) == Unexposed.OPERATOR_CALL:
+            return
+        if clang.is_virtual(callee) or self._translation.is_in_library(callee):
             return
         if callee.declaration not in self._wrappers:
             self._wrappers[callee.declaration] = self._uses(callee)
-        visit = partial(
-            self._call, _Context(context.caller, (*context.calls, call.cursor), kernels)
-        )
+        inner = _Context(context.caller, (*context.calls, call.cursor), kernels)
+        uses, visit = self._wrappers[callee.declaration], partial(self._call, inner)
         parameters = self._evaluator.parameters(callee, call, values)
-        Propagation(self._evaluator, self._wrappers[callee.declaration], visit).run(
-            parameters, is_live
-        )
+        Propagation(self._evaluator, uses, visit).run(parameters, is_live)
 
     def _opt_in(self, kernel: Function | None) -> None:
         """If the kernel cannot be told, it may be any."""

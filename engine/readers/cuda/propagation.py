@@ -35,10 +35,10 @@ class Propagation:
         self._value, self._uses, self._visit = evaluator.value, uses, visit
 
     def run(self, parameters: Values, is_live: bool) -> None:
-        uses = self._uses
+        # One that is not known may be a reference, which others can change.
+        uses, known = self._uses, {key for key, value in parameters.items() if value is not None}
         with stack_for(uses.size):
-            trusted = {k: v for k, v in parameters.items() if k not in uses.escaped}
-            self._within(uses.root, trusted, is_live)
+            self._within(uses.root, {key: parameters[key] for key in known - uses.escaped}, is_live)
 
     def _within(self, node: Syntax, values: Values, is_live: bool) -> bool:
         """`values` hold throughout the node.
