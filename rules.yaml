@@ -819,7 +819,7 @@ rules:
           note if is_released(d) or is_sideways(d) else error if is_proved(d) or d.is_rounded_up else warning
         for: d in divergences
         related: d.other
-        where: not is_released_again(d)
+        where: not is_repeated_divergence(d)
         require: false
         message: >-
           in {d.kernel}, {d.work_item} waits here while {d.other} {parting(d)} ({circumstances(d)})
@@ -844,7 +844,7 @@ rules:
           else error if is_proved(c) else warning
         for: c in conflicts
         related: c.other
-        where: not may_be_ordered(c) and not is_warp_synchronous_again(c)
+        where: not may_be_ordered(c) and not is_repeated_conflict(c)
         require: may_be_ordered_in_grid(c) and undecided
         message: >-
           in {c.kernel}, {c.work_item} writes {c.element}{manner(c)} and {c.other}
@@ -867,7 +867,7 @@ rules:
           else warning
         for: o in overruns
         # LLVM's optimiser moves an index from one dimension to another.
-        where: o.is_outside or o.file.format != "llvm-ir"
+        where: (o.is_outside or o.file.format != "llvm-ir") and not is_repeated_overrun(o)
         require: false
         message: >-
           in {o.kernel}, {o.work_item} {verb(o)} {o.unit} {o.index} of

@@ -18,6 +18,8 @@ from typing import NamedTuple
 from timing import Command, Cost, measure, medians
 from trees import Tree, generated_tree, real_tree, whole_tree
 
+from kernvet.engine.readers.cuda.target import OWN_HEADERS
+
 KERNVET = Path(sys.executable).with_name("kernvet")
 TOOLS = Path(os.environ.get("KERNVET_TOOLS", Path.home() / ".cache/kernvet-tools"))
 HERE = Path(__file__).absolute().parent
@@ -132,6 +134,9 @@ def cuda(bench: Bench) -> Iterator[Row]:
     peer = [*CLANG_CUDA, f"--cuda-path={toolkit}", f"-I{toolkit}/include/cccl"]
     # clang's wrapper includes this, and only a toolkit with cuRAND has it.
     (bench.scratch / "curand_mtgp32_kernel.h").touch()
+    # After a header that is missing, clang reads no more of them and instantiates nothing.
+    (bench.scratch / "cublasLt.h").write_text("#include <cublas_v2.h>\n")
+    peer += [f"-idirafter{OWN_HEADERS}", "-D__KERNVET_TOOLKIT__", "-ferror-limit=0"]
     peer += [f"-I{folder}" for folder in (*sorted(headers), bench.scratch)]
     peer += ["-Xclang", "-target-sdk-version=12.0"]
     for work, home in ("no toolkit", os.devnull), ("NVIDIA's headers", toolkit):
