@@ -307,8 +307,8 @@ rules:
       cuda:
         # clang rejects some code that nvcc accepts, and a name may come from the command line.
         severity: error if is_syntax_error(p) else warning
-        where: is_cuda(p) and p.function and rule_of_problem(p) is None and is_first_at_its_place(p)
-        message: "this function was audited only in part: {p.message}"
+        where: is_cuda(p) and p.function and rule_of_problem(p) is None and is_first_of_its_kind(p)
+        message: "{functions_with(p)} audited only in part: {p.message}"
         help: Mend it, or say how it is built, with -D, -I and --arch or under `sources` in kernvet.yaml.
 
   not-audited:
@@ -353,10 +353,10 @@ rules:
         message: "kernels may have been lost after this error: {e.message}"
         help: Say how the file is built, with -D and -I or under `sources` in kernvet.yaml.
       missing-library:
-        where: is_for_lack_of_library(e) and is_first_at_its_place(e)
+        where: is_for_lack_of_library(e) and is_first_of_its_kind(e)
         require: false
         message: >-
-          this function was audited only in part: {e.message}{f" (`{e.subject}` was not found)"
+          {functions_with(e)} audited only in part: {e.message}{f" (`{e.subject}` was not found)"
           if e.cause == "missing-header" else ""}
         help: Pass -I with the folders of missing headers. The extra kernvet[cuda] has NVIDIA's own.
 
@@ -823,15 +823,15 @@ rules:
     cases:
       witness:
         severity: >-
-          note if is_released(d) or is_sideways(d) else error if is_proved(d) or d.is_rounded_up else warning
+          note if is_released(d) or assumes_y_or_z(d) else error if is_proved(d) or d.is_rounded_up else warning
         for: d in divergences
         related: d.other
         where: not is_repeated_divergence(d)
         require: false
         message: >-
-          in {d.kernel}, {d.work_item} waits here while {d.other} {parting(d)} ({circumstances(d)})
+          in {d.kernel}, {d.work_item} waits here while {d.other} {how_it_diverges(d)} ({circumstances(d)})
         steps:
-          - {at: d.other, message: "{d.other} {parting(d)}"}
+          - {at: d.other, message: "{d.other} {how_it_diverges(d)}"}
           - {at: d, message: "{d.work_item} waits here"}
         help: >-
           Let the whole work-group come here, and guard only the work around it. If no launch is
@@ -839,7 +839,7 @@ rules:
       unfinished: &unfinished
         for: s in searches
         # An error in the kernel's own text is reported by another rule.
-        where: not [e for e in problems if e.function == s.kernel]
+        where: not [e for e in problems if e.function == s.kernel] and not is_repeated_search(s)
         require: s.is_finished
         message: "{s.kernel} was not searched to its end: {s.reason}"
 
@@ -847,7 +847,7 @@ rules:
     cases:
       witness:
         severity: >-
-          note if is_guess_for_swap(c) or is_sideways(c) or is_warp_synchronous(c)
+          note if is_guess_for_swap(c) or assumes_y_or_z(c) or is_warp_synchronous(c) or is_flag(c)
           else error if is_proved(c) else warning
         for: c in conflicts
         related: c.other
@@ -870,7 +870,7 @@ rules:
     cases:
       witness:
         severity: >-
-          note if is_sideways(o) else error if o.is_outside and not o.tried and not o.assumed_dimensions
+          note if assumes_y_or_z(o) else error if o.is_outside and not o.tried and not o.assumed_dimensions
           else warning
         for: o in overruns
         # LLVM's optimiser moves an index from one dimension to another.

@@ -162,3 +162,41 @@ def test_a_kernel_is_known_however_it_is_named():
           (&k)<<<1, 6>>>();
         }""")
     assert sorted(x.block[0] for x in unit.launches if x.kernel) == [1, 2, 3, 4, 5, 6]
+
+
+def test_one_cause_is_one_finding():
+    write("k.cu", """__global__ void first(real *p) {}
+        __global__ void second(real *p) {}
+        __global__ void leaves(int n) {
+          if (threadIdx.x >= n) return;
+          __syncthreads();
+          __syncthreads();
+        }
+        __global__ void signals(volatile int *flag) { if (!threadIdx.x) *flag += blockIdx.x; }
+        """)  # fmt: skip
+    findings = kernvet.audit("k.cu").findings
+    assert [(f.rule, f.severity, f.line) for f in findings] == [
+        ("incomplete-read", "warning", 1),
+        ("divergent-barrier", "note", 5),
+        ("data-race", "note", 8),
+    ]
+    assert findings[0].message.startswith("this function and 1 more were")
+
+
+def test_a_large_template_is_not_searched_without_end():
+    calls = "".join(f"k<{n}><<<1, 2>>>(p);" for n in range(40))
+    body = "p[threadIdx.x] += N;" * 100
+    write(
+        "k.cu", f"template <int N> __global__ void k(int *p) {{{body}}} void f(int *p) {{{calls}}}"
+    )
+    [row] = kernvet.audit("k.cu", select="data-race").undecided
+    assert "earlier instantiations" in row.message
+
+
+def test_hip_is_known_by_what_a_header_includes():
+    write("own.h", "#include <hip/hip_runtime.h>")
+    unit = read("""#include "own.h"
+        __global__ void k(uint4 *p) { *p += *p; }
+        void f() { k<<<1, 1, 0, hipStreamDefault>>>(nullptr); }""")
+    assert not unit.problems
+    assert (unit.modules[0].attrs["arch"], len(unit.launches)) == ("gfx942", 1)

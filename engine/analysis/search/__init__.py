@@ -4,7 +4,9 @@ A few work-items of each kernel run on its body. What they meet is real; what th
 still be there.
 """
 
+from collections import Counter
 from collections.abc import Sequence
+from typing import Final
 
 from kernvet.engine.analysis.calls import CallGraph
 from kernvet.engine.analysis.search.kernels import KernelSearch
@@ -13,9 +15,11 @@ from kernvet.engine.analysis.search.routines import Fork, Routines
 from kernvet.engine.analysis.search.witnesses import Search
 from kernvet.engine.analysis.uniformity import Uniformity
 from kernvet.engine.ir.build import LaunchSize
-from kernvet.engine.ir.program import Function
+from kernvet.engine.ir.program import Function, Place
 
 __all__ = ["Searcher"]
+
+_MOST_INSTRUCTIONS_PER_TEMPLATE: Final = 10_000
 
 
 class Searcher:
@@ -24,12 +28,18 @@ class Searcher:
     def __init__(self, graph: CallGraph, uniformity: Uniformity) -> None:
         self._graph, self._uniformity = graph, uniformity
         self._routines, self._machine = Routines(graph), Machine()
+        self._sizes: Counter[Place] = Counter()
+        """By template, of the instantiations so far and all that they call."""
 
     def search(self, kernel: Function, launches: Sequence[LaunchSize]) -> Search:
         # The kernel is looked at first, which often spares lowering any body.
         reason = self._obstacle(kernel)
+        if self._sizes[kernel.place] > _MOST_INSTRUCTIONS_PER_TEMPLATE:
+            reason = "earlier instantiations have used up its template's share of the search"
         for routine in () if reason else self._routines.reached_from(kernel):
             reason = reason or self._obstacle(routine.function)
+            if _is_instantiation(kernel):
+                self._sizes[kernel.place] += routine.size
         if reason:
             return Search(kernel, reason)
         return KernelSearch(kernel, self._routines, self._machine, self._varies).run(launches)
@@ -47,3 +57,8 @@ class Searcher:
         return fork.block in ssa.blocks and bool(
             self._uniformity.varies_with(function, condition, fork.block)
         )
+
+
+def _is_instantiation(kernel: Function) -> bool:
+    """Kernels that one macro defines share a place too, but may have nothing else in common."""
+    return "<" in kernel.name

@@ -67,6 +67,10 @@ class Routine:
     def __iter__(self) -> Iterator[Instruction]:
         return (instruction for block in self.body.blocks for instruction in block.instructions)
 
+    @property
+    def size(self) -> int:
+        return sum(len(block.instructions) for block in self.body.blocks)
+
     def fork(self, block: BasicBlock) -> "Fork":
         if block not in self._forks:
             self._forks[block] = Fork(self, block, self._joins.get(block, END))

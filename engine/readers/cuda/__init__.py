@@ -23,7 +23,7 @@ from kernvet.engine.readers.cuda.types import CxxTypes
 from kernvet.engine.readers.neighbours import Neighbourhood
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.bodies import ClangBodies
-from kernvet.engine.readers.opencl_c.includes import includes_of, trespass_of
+from kernvet.engine.readers.opencl_c.includes import includes_of, refusal_of
 from kernvet.engine.readers.opencl_c.libclang import Cursor, Location, Node
 from kernvet.engine.readers.opencl_c.references import Symbols
 from kernvet.engine.readers.source import Source
@@ -38,22 +38,23 @@ def read(source: Source) -> Unit:
     with ExitStack() as stack:
         stack.enter_context(translation)
         includes = includes_of(translation)
-        trespass = trespass_of(translation)
-        unit = (
-            Unit(problems=[Problem(trespass, Place())]) if trespass else _unit(translation, stack)
-        )
+        refusal = refusal_of(translation)
+        unit = Unit(problems=[Problem(refusal, Place())]) if refusal else _unit(translation, stack)
     unit.problems += unread_strings(source)
     unit.includes, unit.consulted = includes, near.consulted
     return unit
 
 
 def _translated(source: Source, target: Target, near: Neighbourhood) -> CudaTranslation:
-    """A file may have other uses for the names of a header that it does not include."""
     target, options = preamble_for(target)
     guessed = guessed_folders(source, target, near)
     options = [*options, *(f"-idirafter{folder}" for folder in guessed)]
     translation = CudaTranslation(source.path, source.data, source.build, target, options)
+    if not target.is_hip and (hip := target_of(source, translation.includes_hip())).is_hip:
+        translation.close()
+        return _translated(source, hip, near)
     if target.preloads_libraries and translation.clashes_with_toolkit():
+        # A file may have other uses for the names of a header that it does not include.
         translation.close()
         return _translated(source, target._replace(preloads_libraries=False), near)
     return translation
@@ -72,13 +73,22 @@ def _unit(translation: CudaTranslation, stack: ExitStack) -> Unit:
     symbols = references.read()
     unit.problems += problems.in_functions(symbols.definitions, references.damaged)
     unit.problems += problems.lost_launches(launching, unit, outline)
-    places = (translation.place_of(c) for c in cursors if c.kind == Node.FUNCTION_TEMPLATE)
+    places = map(translation.place_of, _templates(cursors))
     unit.problems += problems.unread_kernels(unit, {(p.header, p.line) for p in places}, outline)
     spans = [*map(span_of, symbols.definitions.values())]
     unit.problems += problems.lost_code(unit, spans, outline)
     types.finish()
     unit.bodies = _Bodies(translation, types, symbols, problems.damage, stack.pop_all().close)
     return unit
+
+
+def _templates(cursors: Sequence[Cursor]) -> Iterator[Cursor]:
+    """Of functions, and the members of those of classes."""
+    for cursor in cursors:
+        if cursor.kind == Node.FUNCTION_TEMPLATE:
+            yield cursor
+        elif cursor.kind in Node.CLASS_TEMPLATES:
+            yield from clang.children(cursor)
 
 
 def _own(cursors: Sequence[Cursor], translation: CudaTranslation) -> Iterator[Cursor]:

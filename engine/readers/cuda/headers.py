@@ -22,7 +22,8 @@ _SAME_AS = {
     "cuda_fp16.h": "hip/hip_fp16.h",
     "cufft.h": "cufftXt.h",
     "curand_kernel.h": "curand.h",
-    "kernvet/hip.h": "hip/hip_runtime.h hip/hip_runtime_api.h hip/hip_vector_types.h",
+    "kernvet/hip.h": """hip/hip_runtime.h hip/hip_runtime_api.h hip/hip_vector_types.h
+        hip/hip_version.h""",
 }
 ALIASES: Final = {
     str(OWN_HEADERS / name): f"#include <{header}>\n".encode() if header else b"\n"

@@ -70,10 +70,11 @@ class Target(NamedTuple):
         return words + [word for folder in self.libraries for word in ("-isystem", folder)]
 
 
-def target_of(source: Source) -> Target:
-    """Many HIP programs keep the extension `.cu`."""
-    is_hip = source.path.suffix.lower() == ".hip" or bool(
-        _INCLUDES_HIP.search(source.data) and not _USES_CUDA.search(source.data)
+def target_of(source: Source, includes_hip: bool = False) -> Target:
+    """Many HIP programs keep the extension `.cu`. A header of theirs may be what includes HIP's."""
+    includes_hip = includes_hip or bool(_INCLUDES_HIP.search(source.data))
+    is_hip = source.path.suffix.lower() == ".hip" or (
+        includes_hip and not _USES_CUDA.search(source.data)
     )
     arch = source.build.arch or (_DEFAULT_HIP if is_hip else _DEFAULT_CUDA)
     if is_hip and not arch.startswith("gfx"):

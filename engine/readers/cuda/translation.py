@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kernvet.engine.ir.build import Build
 from kernvet.engine.readers.cuda.headers import ALIASES
-from kernvet.engine.readers.cuda.target import Target
+from kernvet.engine.readers.cuda.target import OWN_HEADERS, Target
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.errors import each, error_diagnostics
 from kernvet.engine.readers.opencl_c.libclang import Cursor, Location
@@ -75,6 +75,10 @@ class CudaTranslation(Translation):
         """For each error, its place and those of its notes, which lead out of a template."""
         for error in error_diagnostics(self.handle):
             yield [*map(clang.diagnostic_location, (error, *each(clang.notes(error))))]
+
+    def includes_hip(self) -> bool:
+        paths = (clang.file_name(file) for file, _ in clang.inclusions(self.handle))
+        return any(is_below(path, str(OWN_HEADERS / "hip")) for path in paths)
 
     def clashes_with_toolkit(self) -> bool:
         """Whether an error, or a note on one, stands in one of the toolkit's headers."""

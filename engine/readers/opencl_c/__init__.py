@@ -38,8 +38,8 @@ def read(source: Source) -> Unit:
     with ExitStack() as stack:
         attempts = Attempts(source, texts, stack)
         reading = attempts.reading()
-        if attempts.trespass:
-            unit = Unit(problems=[Problem(attempts.trespass, Place())])
+        if attempts.refusal:
+            unit = Unit(problems=[Problem(attempts.refusal, Place())])
         else:
             unit = _unit(reading, attempts.guess, stack)
     unit.includes, unit.consulted = sorted(attempts.includes), attempts.near.consulted

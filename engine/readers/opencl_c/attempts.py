@@ -15,7 +15,7 @@ from kernvet.engine.ir.program import Place, Problem
 from kernvet.engine.readers.c_text import is_tested
 from kernvet.engine.readers.neighbours import Neighbourhood
 from kernvet.engine.readers.opencl_c.errors import Error
-from kernvet.engine.readers.opencl_c.includes import includes_of, trespass_of
+from kernvet.engine.readers.opencl_c.includes import includes_of, refusal_of
 from kernvet.engine.readers.opencl_c.settling import Guess, Settling, lacks_settings
 from kernvet.engine.readers.opencl_c.shortfall import Shortfall
 from kernvet.engine.readers.opencl_c.translation import Translation
@@ -51,7 +51,7 @@ class Attempts:
         self.guess = Guess()
         self.near = Neighbourhood(source.path, source.build.folders)
         self.includes: set[str] = set()
-        self.trespass: str | None = None
+        self.refusal: str | None = None
 
     def reading(self) -> Reading:
         """The devices of a build see the same code, so one that accepts it stands for all."""
@@ -89,10 +89,7 @@ class Attempts:
         if std and not compiler.knows(version_of(std)):
             compiler = ANY_DEVICE
         lenient = Compiler(macros=compiler.macros)
-        if (
-            not all(lacks_settings(self._kept(c, std)) for c in (compiler, lenient))
-            or self.trespass
-        ):
+        if not all(lacks_settings(self._kept(c, std)) for c in (compiler, lenient)) or self.refusal:
             return
         start = self._kept(lenient, std)
         guess, best = Settling(start, partial(self._translate, lenient, std), self.near).settled()
@@ -147,7 +144,7 @@ class Attempts:
     def _kept(self, compiler: Compiler, std: str | None) -> Translation:
         if (compiler, std) not in self._translations:
             translation = self._translate(compiler, std)
-            self.trespass = self.trespass or trespass_of(translation)
+            self.refusal = self.refusal or refusal_of(translation)
             self._translations[compiler, std] = translation
         return self._translations[compiler, std]
 

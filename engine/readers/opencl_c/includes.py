@@ -14,7 +14,7 @@ _EMBED = re.compile(rb"(?:#|%:|\?\?=)(?:[\s\0]|(?>/\*.*?\*/))*embed\b", re.DOTAL
 _TESTED_FOR = re.compile(rb'__has_(?:include|include_next|embed)\s*\(\s*["<]([^">\n\0]{1,4096})')
 
 
-def trespass_of(translation: Translation) -> str | None:
+def refusal_of(translation: Translation) -> str | None:
     """Why nothing that clang says about this file may be repeated, if that is so."""
     for file, text in translation.sources().items():
         path = clang.file_name(file)

@@ -20,7 +20,7 @@ from kernvet.engine.readers.c_text import (
 from kernvet.engine.readers.neighbours import Neighbourhood
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c import preludes, stand_ins
-from kernvet.engine.readers.opencl_c.includes import trespass_of
+from kernvet.engine.readers.opencl_c.includes import refusal_of
 from kernvet.engine.readers.opencl_c.stand_ins import StandIn, undefined_names
 from kernvet.engine.readers.opencl_c.translation import Translation, unwrapped
 from kernvet.engine.readers.opencl_c.usage import Usage
@@ -86,7 +86,7 @@ class Settling:
     def _try(self, step: _Step) -> None:
         self._tried.add(step.guess)
         discarded = trial = self._translate(step.guess)
-        if not trespass_of(trial) and step.holds(trial):
+        if not refusal_of(trial) and step.holds(trial):
             discarded, self._best = self._best, trial
             self._guess, self._usage = step.guess, Usage(trial)
         if discarded is not self._start:

@@ -86,10 +86,12 @@ define:
   is_for_lack_of_library(e): >-
     is_cuda(e) and e.function is not None
     and (e.cause == "missing-header" or any(matches(e.message, pattern) for pattern in cuda_own_error))
-  # Each instantiation of a template has its errors.
-  is_first_at_its_place(e): >-
-    e == next(o for o in problems if o.file == e.file and o.function
-              and o.line == e.line and o.column == e.column and o.message == e.message)
+  # Each instantiation of a template has its errors, and a missing name is one in many functions.
+  same_errors(e): "[o for o in problems if o.file == e.file and o.function and o.message == e.message]"
+  is_first_of_its_kind(e): e == next(same_errors(e))
+  functions_with(e): >-
+    "this function was" if len({o.function.line for o in same_errors(e)}) == 1
+    else f"this function and {len({o.function.line for o in same_errors(e)}) - 1} more were"
   # A macro that is not defined, and is given a type, looks like a cast that lacks its operand.
   is_syntax_error(e): >-
     matches(e.message, "^(expected|extraneous|unterminated) (?!.*function-style cast)")
@@ -114,9 +116,11 @@ define:
   # always released". AMD's S_BARRIER likewise "waits on only the surviving waves".
   is_released(d): is_cuda(d) and d.is_early_return
   # Each instantiation of a template has its witnesses, but one finding tells of all that are alike.
+  # So does one note of all the barriers after an early return.
   is_repeated_divergence(d): >-
-    is_cuda(d) and d != next(o for o in divergences if o.file == d.file and are_alike(o, d)
-                             and o.other.line == d.other.line and is_released(o) == is_released(d))
+    is_cuda(d) and d != next(o for o in divergences if o.file == d.file
+                             and o.other.line == d.other.line and is_released(o) == is_released(d)
+                             and (is_released(d) or are_alike(o, d)))
   is_repeated_conflict(c): >-
     is_cuda(c) and c != next(o for o in conflicts if o.file == c.file and are_alike(o, c)
                              and o.other.line == c.other.line and not may_be_ordered(o)
@@ -125,11 +129,15 @@ define:
   is_repeated_overrun(v): >-
     is_cuda(v) and v != next(o for o in overruns if o.file == v.file and are_alike(o, v)
                              and o.is_outside == v.is_outside and is_assumed(o) == is_assumed(v))
+  is_repeated_search(s): >-
+    is_cuda(s) and s != next(o for o in searches if o.file == s.file and o.line == s.line
+                             and o.column == s.column and o.reason == s.reason
+                             and not [e for e in problems if e.function == o.kernel])
   is_assumed(w): len(w.tried) + len(w.assumed_dimensions) > 0
   are_alike(a, b): >-
     a.line == b.line and a.column == b.column
     and a.kernel.line == b.kernel.line and a.kernel.column == b.kernel.column
-    and is_sideways(a) == is_sideways(b) and is_proved(a) == is_proved(b)
+    and assumes_y_or_z(a) == assumes_y_or_z(b) and is_proved(a) == is_proved(b)
   # The guide's own loop around atomicCAS starts with a plain read.
   is_guess_for_swap(c): >-
     is_cuda(c) and c.space == "global" and c.action == "atomic write" and c.other.action == "read"

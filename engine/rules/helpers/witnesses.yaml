@@ -4,11 +4,13 @@ mappings:
 
 define:
   # Witnesses. Many launches have one work-item along y and z, and one along x only if it is unused.
-  is_sideways(w): '"y" in w.assumed_dimensions or "z" in w.assumed_dimensions'
+  assumes_y_or_z(w): '"y" in w.assumed_dimensions or "z" in w.assumed_dimensions'
   is_proved(w): not w.assumed_dimensions and w.is_block_known and not w.tried and not w.depends_on_data
   # No device has sub-groups wider than 128.
   may_be_ordered(c): c.has_subgroup_barrier and c.subgroup_width <= 128
   is_warp_synchronous(c): c.is_volatile and c.subgroup_width is not None and c.subgroup_width <= 32
+  # Work-groups signal to each other through volatile memory on purpose.
+  is_flag(c): c.is_volatile and c.subgroup_width is None
   # As in `t[i] += 1`, which is one finding.
   is_read_for_update(o): >-
     o.action == "read"
@@ -21,7 +23,7 @@ define:
     + (", for some data" if w.depends_on_data else "")
   verb(a): '"reads" if a.action.endswith("read") else "writes"'
   manner(a): '" atomically" if a.action.startswith("atomic") else ""'
-  parting(d): >-
+  how_it_diverges(d): >-
     "passes it other arguments" if d.other.action == "call"
     else ("returns first" if d.has_exited else "waits elsewhere") + ", because "
       + (f"`{d.other.text}`" if d.other.text else f"the condition at {place(d.other)}")
