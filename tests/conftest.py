@@ -1,14 +1,25 @@
+import gc
+import os
+
 import pytest
 from postgres_server import new_database
 
 from support import missing
 
 
+def pytest_collection_finish():
+    """As in the command line, since Python would spend much of each audit collecting garbage."""
+    gc.freeze()
+    gc.set_threshold(200_000, 50, 50)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
-    """The tests share their plans, and leave the user's alone."""
+    """The tests of all xdist workers share their plans, and leave the user's alone."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("XDG_CACHE_HOME", str(shared / "cache"))
         yield
 
 

@@ -11,7 +11,7 @@ from kernvet.engine.rules.checker import Checker
 from kernvet.engine.rules.diagnostics import Mistake, Text, collecting, suggestion
 from kernvet.engine.rules.expression import Expression, Scope
 from kernvet.engine.rules.messages import Template, template
-from kernvet.engine.rules.nodes import BROKEN, Choice, Clause, Constant, Node
+from kernvet.engine.rules.nodes import BROKEN, AllRows, Choice, Clause, Constant, Node
 from kernvet.engine.rules.reasons import Reason, reasons
 from kernvet.engine.rules.ruleset import Steps
 from kernvet.schema.catalog import ROWS
@@ -52,6 +52,11 @@ class Check:
     @property
     def is_off(self) -> bool:
         return isinstance(self.severity, Constant) and self.severity.value == "off"
+
+    @property
+    def needs_device(self) -> bool:
+        """Whether it has no rows at all without a profile."""
+        return any(isinstance(c.node, AllRows) and c.node.row == "device" for c in self.clauses)
 
 
 def checked(checker: Checker, keys: dict[str, Text], steps: Steps | None) -> Check | None:

@@ -6,6 +6,7 @@ A faulty part is reported and comes out `BROKEN`. The parts beside it are still 
 import ast
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Final
 
 from kernvet.engine.rules import bounds, functions, lists
@@ -50,6 +51,7 @@ _ARITHMETIC = {
 }
 _ORDERINGS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _SPLITTERS = ("split", "rsplit", "partition", "rpartition")
+_signature = cache(inspect.signature)
 
 
 class Expression(Parsed):
@@ -238,7 +240,7 @@ class Expression(Parsed):
             case _:
                 raise IllTyped("only functions and methods can be called")
         try:
-            inspect.signature(function).bind(*given, **named)
+            _signature(function).bind(*given, **named)
         except TypeError as error:
             raise IllTyped(f"wrong arguments for '{name}': {error}") from None
         if name == "get" and given[1:]:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Final
 
@@ -46,14 +47,7 @@ _HEAD = re.compile(r"([A-Za-z_]\w*)\s*(?:\(\s*((?:[A-Za-z_]\w*\s*(?:,\s*|(?=\)))
 
 def load_rules(path: Path | None, profiles: Iterable[str | os.PathLike[str]] = ()) -> RuleSet:
     """The built-in mappings and definitions are always there, since fields derive from them."""
-    loader = _Loader()
-    for builtin in *sorted(HELPERS.glob("*.yaml")), BUILTIN:
-        loader.merge(builtin, ())
-    loader.result.originals = loader.result.rules
-    loader.result.diff_originals = dict(loader.result.diff_rules)
-    # Even `extends: []` keeps it: no rule sees what was not read.
-    loader.result.rules = {INCOMPLETE_READ: loader.result.originals[INCOMPLETE_READ]}
-    loader.result.builtin_mappings = tuple(loader.result.mappings)
+    loader = _Loader(_builtin().copy())
     if path is None:
         loader.inherit_builtin_rules()
     else:
@@ -64,11 +58,23 @@ def load_rules(path: Path | None, profiles: Iterable[str | os.PathLike[str]] = (
     return loader.result
 
 
+@cache
+def _builtin() -> RuleSet:
+    loader = _Loader(result := RuleSet())
+    for path in *sorted(HELPERS.glob("*.yaml")), BUILTIN:
+        loader.merge(path, ())
+    result.originals, result.diff_originals = result.rules, dict(result.diff_rules)
+    # Even `extends: []` keeps it: no rule sees what was not read.
+    result.rules = {INCOMPLETE_READ: result.originals[INCOMPLETE_READ]}
+    result.builtin_mappings = tuple(result.mappings)
+    return result
+
+
 class _Loader:
     """Has a method for each section."""
 
-    def __init__(self) -> None:
-        self.result = RuleSet()
+    def __init__(self, result: RuleSet) -> None:
+        self.result = result
         self.merged: set[Path] = set()
 
     def inherit_builtin_rules(self) -> None:
@@ -157,8 +163,8 @@ class _Loader:
         mappings = self.result.mappings
         for name, (key, value) in document.entries(node).items():
             with document.collecting():
-                old = mappings.get(name)
-                new = _table(document, value, self.result.mapping_words.setdefault(name, {}))
+                old, words = mappings.get(name), dict(self.result.mapping_words.get(name, {}))
+                new, self.result.mapping_words[name] = _table(document, value, words), words
                 if old is not None and type(old) is not type(new) and isinstance(old, dict | tuple):
                     shape = "keys and values" if isinstance(old, dict) else "a list"
                     hint = "give it the same shape, or choose another name"

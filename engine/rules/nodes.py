@@ -4,10 +4,8 @@ Each node knows what lowering needs to plan: the variables that it reads, and wh
 enough to stand inside its parent's SQL or needs a table of its own.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import Field as DataclassField
-from dataclasses import dataclass, field, fields, is_dataclass
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Final, Literal
 
 from kernvet.engine.rules.ruleset import Table
@@ -19,8 +17,6 @@ Shape = Literal["list", "set", "sorted"]
 
 LINK: Final = "callee"
 """The field of a call that may lead into another unit. The call graph is made from it."""
-
-_NO_PARTS: Final = frozenset({"type", "free", "source", "value"})
 
 # SQLite's parser has a small stack, and three-valued logic repeats operands.
 _LARGEST_INLINE: Final = 600
@@ -257,32 +253,3 @@ class Apply(Node):
 def is_in_file(kind: str | None) -> bool:
     """Whether a row of this kind is a file, or stands in one."""
     return kind == "file" or (kind is not None and "file" in ROWS[kind].fields)
-
-
-def _may_hold_nodes(field: DataclassField[object]) -> bool:
-    return field.name not in _NO_PARTS and field.type not in (int, bool, str)
-
-
-@cache
-def _part_names(kind: type) -> list[str] | None:
-    return [f.name for f in fields(kind) if _may_hold_nodes(f)] if is_dataclass(kind) else None
-
-
-def nodes_in(root: object) -> Iterator[Node]:
-    """Follows every field, so that a new kind of node cannot hide a part from it."""
-    pending, seen = [root], set()
-    while pending:
-        part = pending.pop()
-        kind: type = type(part)
-        if isinstance(part, list | tuple):
-            pending += part
-        elif isinstance(part, dict):
-            pending += part.values()
-        elif id(part) not in seen and (names := _part_names(kind)) is not None:
-            seen.add(id(part))
-            if isinstance(part, Node):
-                yield part
-            if isinstance(part, Attribute) and part.source is ROWS["call"].fields[LINK]:
-                pending.append(part.base)
-            else:
-                pending += [getattr(part, name) for name in names]

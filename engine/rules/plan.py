@@ -121,7 +121,7 @@ class Check(Struct, array_like=True):
 class Rule(Struct, array_like=True):
     summary: RuleSummary
     checks: list[Check]
-    """None if it is off."""
+    """Empty if it is off."""
     device_checks: int
     """How many of those have no rows without a profile."""
 
@@ -135,15 +135,24 @@ class Plan(Struct):
     providers: dict[str, str] = field(default_factory=dict)
     """The procedures that fill the tables that all rules share, once for each audit."""
 
-    def reached_from(self, name: str) -> list[Procedure]:
-        """A procedure and all that it may run."""
-        names = [name]
-        for each in names:
-            for step in self.procedures[each].steps:
-                called = [step.procedure] if isinstance(step, Call) else []
-                called += [self.providers[t] for t in step.tables if t in self.providers]
-                names += [other for other in dict.fromkeys(called) if other not in names]
-        return [self.procedures[each] for each in names]
+    def reached_from(self, starts: Iterable[str]) -> dict[str, Procedure]:
+        """Some procedures and all that they may run."""
+        reached, pending = dict[str, Procedure](), list(starts)
+        for name in pending:
+            if name not in reached:
+                reached[name] = self.procedures[name]
+                for step in reached[name].steps:
+                    pending += [step.procedure] if isinstance(step, Call) else []
+                    pending += [self.providers[t] for t in step.tables if t in self.providers]
+        return reached
+
+    def part(self, names: Iterable[str]) -> "Plan":
+        """Some queries, with all that it takes to run them."""
+        queries = {name: self.queries[name] for name in names}
+        procedures = self.reached_from(query.procedure for query in queries.values())
+        columns = {t: text for t, text in self.columns.items() if t.split("_")[0] in procedures}
+        providers = {table: name for table, name in self.providers.items() if name in procedures}
+        return Plan({}, queries, procedures, columns, providers)
 
     def facts(self, queries: Iterable[str]) -> set[str]:
         return {table for name in queries for table in self.queries[name].facts}

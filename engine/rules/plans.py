@@ -1,35 +1,28 @@
-"""Gives the plan for a rule set, from the user's cache if it was compiled before.
+"""Gives the plan for a rule set, from the user's cache as far as it was compiled before.
 
 Like Python's bytecode, a plan depends on the rules and on kernvet's version, and on no repository.
-The built-in rules are compiled apart from the others, so editing a rules file leaves them as
-they are. The compiler and SQLAlchemy are loaded only on a miss.
+Each rule is cached under a hash of its checked nodes, which hold all the definitions and mappings
+that it uses, so an edit recompiles only the rules that it reaches. Those hashes are cached in turn,
+under the rule set's text. The checker and SQLAlchemy are loaded only on a miss.
 """
 
-import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import fields, is_dataclass, replace
-from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Final
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import fields, is_dataclass
+from functools import cached_property, reduce
+from operator import or_
+from typing import TYPE_CHECKING, Any
 
-from msgspec import MsgspecError, msgpack
-
-from kernvet.engine.errors import KernvetError
-from kernvet.engine.hashing import digest, engine_version
-from kernvet.engine.output import write_file
-from kernvet.engine.paths import cache_folder
+from kernvet.engine.hashing import digest
 from kernvet.engine.rules.diagnostics import Diagnostic, RulesError, Text
 from kernvet.engine.rules.limits import TOO_LARGE
-from kernvet.engine.rules.plan import Plan
-from kernvet.engine.rules.ruleset import BUILTIN, RuleSet, RuleSource, is_builtin
-from kernvet.engine.stamps import stamp_of
+from kernvet.engine.rules.plan import LINKS, Plan
+from kernvet.engine.rules.plan_cache import PlanCache
+from kernvet.engine.rules.ruleset import BUILTIN, RuleSet, is_builtin
 
 if TYPE_CHECKING:
     from kernvet.engine.rules.program import Program
     from kernvet.engine.rules.sql.planner import Planner
-
-_MOST_PLANS: Final = 200
 
 
 class Plans:
@@ -48,48 +41,64 @@ class Plans:
     def rules(self, dialect: str) -> Plan:
         """All rules, in the order of the rule set, and the query for links."""
         if dialect not in self._rules:
-            self._rules[dialect] = self._all_rules(dialect)
+            keys = {name: (dialect, hash_) for name, hash_ in self._hashes.items()}
+            parts = {name: self._cache.read(key, Plan) for name, key in keys.items()}
+            if missing := [name for name, part in parts.items() if not part]:
+                parts |= self._compile_rules(dialect, missing)
+                self._cache.write({keys[name]: parts[name] for name in missing})
+            self._rules[dialect] = reduce(or_, filter(None, parts.values()))
         return self._rules[dialect]
-
-    def _all_rules(self, dialect: str) -> Plan:
-        ruleset = self.ruleset
-        own = {id_: rule for id_, rule in ruleset.rules.items() if not _is_unchanged(rule)}
-        plan = Plan()
-        # It is only there if the whole rule set was found free of mistakes.
-        if ruleset.path:
-            changed_diff = [rule for rule in ruleset.diff_rules.values() if not _is_unchanged(rule)]
-            subject = own, list(ruleset.rules), changed_diff, self._own_context
-            plan = self._plan(dialect, subject, lambda planner: self._add_rules(planner, own))
-        originals = ruleset.originals
-        plan = self._plan(dialect, originals, lambda p: self._add_originals(p, originals)) | plan
-        plan.rules = {id_: plan.rules[id_] for id_ in ruleset.rules}
-        return plan
 
     def queries(self, dialect: str, texts: Sequence[str], is_users: bool = False) -> Plan:
         """Each is named by its text. kernvet's own see the built-in helpers."""
+        if not texts:
+            return Plan()
+        key = dialect, tuple(texts), self._builtin_context, is_users and self._own_context
+        if not (plan := self._cache.read(key, Plan)):
+            plan = self._compile_queries(dialect, texts, "query" if is_users else str(BUILTIN))
+            self._cache.write({key: plan})
+        return plan
 
-        def add(planner: "Planner") -> None:
-            for text in texts:
-                written = Text.of(text, "query" if is_users else str(BUILTIN))
-                with _within_limits("the query", written):
-                    planner.add_query(text, self.program.query(written))
+    @cached_property
+    def _cache(self) -> PlanCache:
+        return PlanCache()
 
-        return (
-            self._plan(dialect, (texts, is_users and self._own_context), add) if texts else Plan()
-        )
+    @cached_property
+    def _hashes(self) -> dict[str, str]:
+        """Of each rule, and of the query for links. Only a rule set without mistakes has them."""
+        ruleset = self.ruleset
+        rules = _plain([ruleset.rules, ruleset.diff_rules])
+        key = digest(self._builtin_context, self._own_context, rules, bool(ruleset.devices))
+        if not (hashes := self._cache.read(key, dict[str, str])):
+            hashes = self.program.hashes()
+            self._cache.write({key: hashes})
+        return hashes
 
-    def _add_rules(self, planner: "Planner", ids: Mapping[str, RuleSource]) -> None:
-        for rule in (rule for id_, rule in self.program.rules.items() if id_ in ids):
-            with _within_limits(f"the rule '{rule.id}'", rule.source.id):
-                planner.add_rule(rule)
+    def _compile_rules(self, dialect: str, names: Sequence[str]) -> dict[str, Plan]:
+        """With one planner, so that a definition that many of them use is lowered once."""
+        planner, parts = _planner(dialect), {}
+        for name in names:
+            if rule := self.program.rules.get(name):
+                with _within_limits(f"the rule '{name}'", rule.source.id):
+                    planner.add_rule(rule, has_devices=bool(self.ruleset.devices))
+                checks = planner.plan.rules[name].checks
+                parts[name] = planner.plan.part(check.query for check in checks)
+                parts[name].rules[name] = planner.plan.rules[name]
+            else:
+                planner.add_links(self.program.links())
+                parts[name] = planner.plan.part([LINKS])
+        return parts
 
-    def _add_originals(self, planner: "Planner", originals: Mapping[str, RuleSource]) -> None:
-        from kernvet.engine.rules.program import check_rules
+    def _compile_queries(self, dialect: str, texts: Sequence[str], origin: str) -> Plan:
+        from kernvet.engine.rules.program import Program
 
-        program = check_rules(replace(self.ruleset, rules=dict(originals), path=None))
-        planner.add_links(program)
-        for rule in program.rules.values():
-            planner.add_rule(rule)
+        self._hashes  # noqa: B018 - raises the mistakes of the rule set
+        planner, program = _planner(dialect), Program.without_rules(self.ruleset)
+        for text in texts:
+            written = Text.of(text, origin)
+            with _within_limits("the query", written):
+                planner.add_query(text, program.query(written))
+        return planner.plan
 
     @cached_property
     def _builtin_context(self) -> str:
@@ -106,49 +115,18 @@ class Plans:
             (d.head.value, d.body.value, is_builtin(d.body.span))
             for d in (*ruleset.helpers.values(), *public)
         ]
-        return digest(engine_version(), mappings, texts)
+        return digest(mappings, texts)
 
     @cached_property
     def _own_context(self) -> str:
         own = [d for d in self.ruleset.definitions.values() if not is_builtin(d.head.span)]
         return digest(self.ruleset.mappings, _plain(own))
 
-    def _plan(self, dialect: str, subject: object, add: Callable[["Planner"], None]) -> Plan:
-        folder = cache_folder()
-        try:
-            stamp = stamp_of(folder)
-        except OSError:
-            return _compiled(dialect, add)
-        path = folder / "plans" / digest(stamp, dialect, self._builtin_context, _plain(subject))
-        return _read(path) or _written(path, _compiled(dialect, add))
 
-
-def _is_unchanged(rule: RuleSource) -> bool:
-    return all(is_builtin(text.span) for text in rule.texts())
-
-
-def _compiled(dialect: str, add: Callable[["Planner"], None]) -> Plan:
+def _planner(dialect: str) -> "Planner":
     from kernvet.engine.rules.sql.planner import Planner
 
-    add(planner := Planner(dialect))
-    return planner.plan
-
-
-def _read(path: Path) -> Plan | None:
-    try:
-        return msgpack.decode(path.read_bytes(), type=Plan)
-    except (OSError, MsgspecError):
-        return None
-
-
-def _written(path: Path, plan: Plan) -> Plan:
-    """A cache that cannot be written costs only time."""
-    with suppress(KernvetError, OSError):
-        write_file(path, msgpack.encode(plan))
-        plans = path.parent.glob("[0-9a-f]" * len(path.name))
-        for old in sorted(plans, key=os.path.getatime)[:-_MOST_PLANS]:
-            old.unlink()
-    return plan
+    return Planner(dialect)
 
 
 def _plain(value: Any) -> object:

@@ -1,4 +1,4 @@
-"""Checks a whole rule set, and gives what the evaluator runs."""
+"""Checks a whole rule set, and gives what the planner compiles."""
 
 import ast
 import re
@@ -16,9 +16,12 @@ from kernvet.engine.rules.diagnostics import Diagnostic, RulesError, Text, colle
 from kernvet.engine.rules.expression import Expression, Scope
 from kernvet.engine.rules.messages import Template
 from kernvet.engine.rules.names import name_mistakes, own_mistakes
-from kernvet.engine.rules.nodes import BROKEN, AllRows, Clause, Node
+from kernvet.engine.rules.nodes import BROKEN, LINK, AllRows, Apply, Clause, Node
+from kernvet.engine.rules.plan import LINKS
 from kernvet.engine.rules.ruleset import RuleSet, RuleSource, is_builtin
+from kernvet.engine.rules.walks import structural_hash
 from kernvet.schema.catalog import ROWS
+from kernvet.schema.model import listed, row
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,12 +45,7 @@ class Rule:
 
     @property
     def device_checks(self) -> int:
-        """How many of its checks have no rows at all without a profile."""
-        return sum(
-            any(isinstance(c.node, AllRows) and c.node.row == "device" for c in check.clauses)
-            for check in self.checks.values()
-            if not check.is_off
-        )
+        return sum(check.needs_device for check in self.checks.values() if not check.is_off)
 
 
 def _fixed_sentences(help_: Template) -> str:
@@ -72,6 +70,27 @@ class Program:
     ruleset: RuleSet
     checker: Checker
     rules: dict[str, Rule]
+
+    @classmethod
+    def without_rules(cls, ruleset: RuleSet) -> "Program":
+        """For queries, which need only the definitions that they use."""
+        return cls(ruleset, Checker(ruleset), {})
+
+    def hashes(self) -> dict[str, str]:
+        """Of all that is compiled: for each rule, and for the query for links."""
+        has_devices = bool(self.ruleset.devices)
+        return {LINKS: structural_hash(self.links())} | {
+            id_: structural_hash([id_, rule.checks, has_devices and rule.device_checks > 0])
+            for id_, rule in self.rules.items()
+        }
+
+    def links(self) -> Query:
+        clauses, call = typing.iteration("call", AllRows(listed(row("call"), None), "call"))
+        definition = self.checker.derivation("call", LINK)
+        callee = Apply(ROWS["call"].fields[LINK].type, definition, [call])
+        own = self.checker.attribute(call, "declaration")
+        differs = Clause("if", typing.negation(typing.equality(callee, own)))
+        return Query([*clauses, differs], [("", call), ("", callee)])
 
     def query(self, text: Text) -> Query:
         """A single value, a list, or a generator whose items may be tuples."""
@@ -110,8 +129,8 @@ def _program(ruleset: RuleSet, sources: Mapping[str, RuleSource]) -> Program:
         with collecting(checker.mistakes):
             checker.mapping(name)
     # Commands read derived fields even if no rule does.
-    for kind, row in ROWS.items() if ruleset.path else ():
-        for name, field in row.fields.items():
+    for kind in ROWS if ruleset.path else ():
+        for name, field in ROWS[kind].fields.items():
             if field.definition in ruleset.definitions:
                 with collecting(checker.mistakes):
                     checker.derivation(kind, name)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from kernvet.engine.rules import functions
 from kernvet.engine.rules.expression import Expression, Scope
-from kernvet.engine.rules.nodes import BROKEN, Attribute, Constant, Node, nodes_in
+from kernvet.engine.rules.nodes import BROKEN, Attribute, Constant, Node
 from kernvet.engine.rules.typing_rules import is_list
+from kernvet.engine.rules.walks import nodes_in
 
 Reason = tuple[Node, str]
 """A value, and what to say if it is unknown."""

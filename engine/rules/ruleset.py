@@ -1,7 +1,8 @@
 """The content of rule files, with their expressions still as text."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from copy import copy
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Final, TypeAlias
 
@@ -144,6 +145,10 @@ class RuleSet:
         if is_builtin(used_at) and name in self.helpers:
             return self.helpers[name]
         return None if name in self.mappings else self.definitions.get(name)
+
+    def copy(self) -> "RuleSet":
+        """With lists and dicts of its own, into which more files can be merged."""
+        return RuleSet(*(copy(getattr(self, each.name)) for each in fields(self)))
 
     def for_diff(self) -> "RuleSet":
         return replace(self, rules=self.diff_rules, originals=self.diff_originals)

@@ -166,7 +166,6 @@ class Runner:
 
     def _chain(self, start: int | None, end: int | None) -> str | None:
         if self._chains is None:
-            self.provide("call_edges")
             edges = self.driver.run("SELECT caller_id, callee_id FROM call_edges")
             self._chains = Chains(edges, dict(self.driver.run(_FUNCTION_NAMES)))
         return self._chains.text(start, end)

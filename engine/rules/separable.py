@@ -14,8 +14,8 @@ from kernvet.engine.rules.nodes import (
     Operation,
     Variable,
     is_in_file,
-    nodes_in,
 )
+from kernvet.engine.rules.walks import nodes_in
 
 
 def stays_in_file(clauses: Sequence[Clause], whole: object) -> bool:

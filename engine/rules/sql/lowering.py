@@ -227,11 +227,12 @@ class Lowering:
         may_fail = node.function not in _NEVER_FAILING or any(a.type.uncertain for a in args)
         type_ = typed(node.type, node.type.optional, may_fail)
         inputs = Inputs.of(self.writer, frame, args)
-        if node.function == "chain":
-            self.relations.need("call_edges")
         results = self.writer.compute(
             inputs, inputs.values, inputs.key, node.function, constants, type_
         )
+        if node.function == "chain":
+            # Python reads this table, so the step's SQL does not name it.
+            self.writer.draft.steps[-1].tables.append(self.relations.need("call_edges"))
         return looked_up(frame, inputs.keys, results, type_)[1]
 
     def _aggregate(self, node: nodes.Aggregate, frame: Frame, env: Env) -> Sql:

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from sqlalchemy import or_
 
 from kernvet.engine.rules import plan
-from kernvet.engine.rules import typing_rules as typing
 from kernvet.engine.rules.checks import Check, Place
 from kernvet.engine.rules.functions import format_string
 from kernvet.engine.rules.messages import Template
-from kernvet.engine.rules.nodes import LINK, AllRows, Apply, Clause, Node, Operation, Variable
-from kernvet.engine.rules.program import Program, Query, Rule
+from kernvet.engine.rules.nodes import Clause, Node, Operation, Variable
+from kernvet.engine.rules.program import Query, Rule
 from kernvet.engine.rules.separable import first_loop, stays_in_file
 from kernvet.engine.rules.sql.frames import Frame, not_false
 from kernvet.engine.rules.sql.loops import Env
@@ -19,8 +18,7 @@ from kernvet.engine.rules.sql.operators import OPERATORS
 from kernvet.engine.rules.sql.procedures import Writer
 from kernvet.engine.rules.sql.values import Expr, integer
 from kernvet.schema import UNIT_SPAN
-from kernvet.schema.catalog import ROWS
-from kernvet.schema.model import BOOL, listed, row
+from kernvet.schema.model import BOOL
 
 
 class Planner:
@@ -28,9 +26,11 @@ class Planner:
         self._writer = Writer(dialect)
         self._lowering, self.plan = Lowering(self._writer), self._writer.plan
 
-    def add_rule(self, rule: Rule) -> None:
+    def add_rule(self, rule: Rule, has_devices: bool = True) -> None:
         checks = [
             self._check(f"{rule.id}:{case}", check)
+            if has_devices or not check.needs_device
+            else self._without_rows(f"{rule.id}:{case}")
             for case, check in rule.checks.items()
             if not check.is_off
         ]
@@ -47,14 +47,15 @@ class Planner:
         depths = list(query.list_depths)
         self._add(name, plan.Query(draft.name, [], in_file, columns, query.is_distinct, depths))
 
-    def add_links(self, program: Program) -> None:
-        clauses, call = typing.iteration("call", AllRows(listed(row("call"), None), "call"))
-        definition = program.checker.derivation("call", LINK)
-        callee = Apply(ROWS["call"].fields[LINK].type, definition, [call])
-        own = program.checker.attribute(call, "declaration")
-        differs = Clause("if", typing.negation(typing.equality(callee, own)))
-        self.add_query(plan.LINKS, Query([*clauses, differs], [("", call), ("", callee)]))
+    def add_links(self, links: Query) -> None:
+        self.add_query(plan.LINKS, links)
         self.plan.queries[plan.LINKS].stays_in_file = False
+
+    def _without_rows(self, name: str) -> plan.Check:
+        with self._writer.procedure() as draft:
+            pass
+        self._add(name, plan.Query(draft.name, [], stays_in_file=True))
+        return plan.Check(name, False, ("", 0), ("", 0), [], [])
 
     def _check(self, name: str, check: Check) -> plan.Check:
         lowering, in_file = self._lowering, stays_in_file(check.clauses, check)
@@ -103,7 +104,7 @@ class Planner:
         return lowering.checkpoint(frame, env)
 
     def _add(self, name: str, query: plan.Query) -> None:
-        steps = (s for p in self.plan.reached_from(query.procedure) for s in p.steps)
+        steps = (s for p in self.plan.reached_from([query.procedure]).values() for s in p.steps)
         query.facts = sorted({step.table for step in steps if isinstance(step, plan.Demand)})
         self.plan.queries[name] = query
 
