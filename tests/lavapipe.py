@@ -32,7 +32,7 @@ class Lavapipe:
         self.device = vk.vkCreateDevice(physical, info, None)
         self.queue = vk.vkGetDeviceQueue(self.device, 0, 0)
 
-    def made(self, kind, **fields):
+    def create(self, kind, **fields):
         """An object that lasts until the launch ends."""
         info = getattr(vk, f"Vk{kind}CreateInfo")(**fields)
         return self.owned(f"Destroy{kind}", getattr(vk, f"vkCreate{kind}")(self.device, info, None))
@@ -44,7 +44,7 @@ class Lavapipe:
     def buffer(self, data):
         """lavapipe has one type of memory, which the host sees."""
         size = max(len(data), 4)
-        buffer = self.made("Buffer", size=size, usage=vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT)
+        buffer = self.create("Buffer", size=size, usage=vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT)
         needed = vk.vkGetBufferMemoryRequirements(self.device, buffer).size
         info = vk.VkMemoryAllocateInfo(allocationSize=needed, memoryTypeIndex=0)
         memory = self.owned("FreeMemory", vk.vkAllocateMemory(self.device, info, None))
@@ -59,9 +59,9 @@ class Lavapipe:
             vk.VkDescriptorSetLayoutBinding(n, kind, 1, vk.VK_SHADER_STAGE_COMPUTE_BIT)
             for n in range(count)
         ]
-        layout = self.made("DescriptorSetLayout", pBindings=bindings)
+        layout = self.create("DescriptorSetLayout", pBindings=bindings)
         sizes = [vk.VkDescriptorPoolSize(kind, count)]
-        pool = self.made("DescriptorPool", maxSets=1, pPoolSizes=sizes)
+        pool = self.create("DescriptorPool", maxSets=1, pPoolSizes=sizes)
         info = vk.VkDescriptorSetAllocateInfo(descriptorPool=pool, pSetLayouts=[layout])
         sets = vk.vkAllocateDescriptorSets(self.device, info)
         writes = [
@@ -75,7 +75,7 @@ class Lavapipe:
             for n, b in enumerate(buffers)
         ]
         vk.vkUpdateDescriptorSets(self.device, count, writes, 0, None)
-        return self.made("PipelineLayout", pSetLayouts=[layout]), sets[0]
+        return self.create("PipelineLayout", pSetLayouts=[layout]), sets[0]
 
     def pipeline(self, code, name, layout, block):
         sizes = vk.ffi.new("uint32_t[3]", block)
@@ -83,7 +83,7 @@ class Lavapipe:
         constants = vk.VkSpecializationInfo(pMapEntries=entries, dataSize=12, pData=sizes)
         stage = vk.VkPipelineShaderStageCreateInfo(
             stage=vk.VK_SHADER_STAGE_COMPUTE_BIT,
-            module=self.made("ShaderModule", codeSize=len(code), pCode=code),
+            module=self.create("ShaderModule", codeSize=len(code), pCode=code),
             pName=name,
             pSpecializationInfo=constants,
         )
@@ -96,7 +96,7 @@ class Lavapipe:
         with ExitStack() as self.stack:
             buffers, mapped = zip(*map(self.buffer, contents), strict=True)
             layout, descriptors = self.descriptors(buffers)
-            pool, point = self.made("CommandPool"), vk.VK_PIPELINE_BIND_POINT_COMPUTE
+            pool, point = self.create("CommandPool"), vk.VK_PIPELINE_BIND_POINT_COMPUTE
             info = vk.VkCommandBufferAllocateInfo(commandPool=pool, commandBufferCount=1)
             commands = vk.vkAllocateCommandBuffers(self.device, info)[0]
             vk.vkBeginCommandBuffer(commands, vk.VkCommandBufferBeginInfo())
@@ -114,7 +114,10 @@ def lavapipe():
     if vk is None:
         return missing("the package vulkan, and a Vulkan loader")
     application = vk.VkApplicationInfo(apiVersion=vk.VK_MAKE_VERSION(1, 2, 0))
-    instance = vk.vkCreateInstance(vk.VkInstanceCreateInfo(pApplicationInfo=application), None)
+    try:
+        instance = vk.vkCreateInstance(vk.VkInstanceCreateInfo(pApplicationInfo=application), None)
+    except vk.VkErrorIncompatibleDriver:
+        return missing("a Vulkan driver")
     for physical in vk.vkEnumeratePhysicalDevices(instance):
         if "llvmpipe" in vk.vkGetPhysicalDeviceProperties(physical).deviceName:
             return Lavapipe(physical)

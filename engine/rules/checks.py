@@ -76,7 +76,9 @@ def checked(checker: Checker, keys: dict[str, Text], steps: Steps | None) -> Che
                 places[key] = _named_place(checker, text, scope)
             elif key in ("where", "require"):
                 tests[key] = Expression(checker, text).condition(scope)
-            elif key in ("message", "help"):
+            elif key == "message":
+                templates[key] = _message(checker, text, scope)
+            elif key == "help":
                 templates[key] = template(checker, text, scope)
             elif key == "severity":
                 severity = _severity(checker, text, scope)
@@ -104,9 +106,16 @@ def _steps(checker: Checker, steps: Steps, scope: Scope) -> Iterator[Step]:
         with collecting(checker.mistakes):
             at = _named_place(checker, step["at"], scope)
         with collecting(checker.mistakes):
-            message = template(checker, step["message"], scope)
+            message = _message(checker, step["message"], scope)
         if at and message:
             yield Step(at, message)
+
+
+def _message(checker: Checker, text: Text, scope: Scope) -> Template:
+    if not text.value.strip():
+        hint = "put quotes around one that starts with '#'"
+        raise Mistake(text.span, "a message cannot be empty", hint)
+    return template(checker, text, scope)
 
 
 def _named_place(checker: Checker, text: Text, scope: Scope) -> Place | None:

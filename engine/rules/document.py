@@ -5,9 +5,10 @@ PyYAML's own loading would let a duplicate key overwrite the first, and would tu
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import TypeVar
 
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
@@ -25,6 +26,7 @@ from kernvet.engine.rules.diagnostics import (
 )
 
 Scalar = str | int | float | bool | None
+Item = TypeVar("Item")
 
 _MOST_NODES = 200_000
 _DEEPEST = 50
@@ -94,8 +96,8 @@ class Document:
         hint = "put quotes around a value that starts with a bracket or quote, or that holds ': '"
         if self.source[start : start + 1] == "\t":
             hint = "indent with spaces; YAML allows no tabs there"
-        elif (stray := self.source.rfind(":\xa0", 0, start + 2)) >= 0:
-            start, problem = stray + 1, "this is a no-break space"
+        elif (colon := self.source.rfind(":\xa0", 0, start + 2)) >= 0:
+            start, problem = colon + 1, "this is a no-break space"
             hint = "type a plain space after the colon"
         return Diagnostic(
             Span(str(self.path), self.source, start, start + 1), f"bad YAML: {problem}", hint
@@ -145,6 +147,25 @@ class Document:
             return list(node.value)
         return [] if self.is_empty(node) else [node]
 
+    def each(self, node: Node, read: Callable[["Document", Node], Item]) -> list[Item]:
+        """A list's items. Those with a mistake are reported and left out."""
+        found = []
+        for item in self.items(node):
+            with self.collecting():
+                found.append(read(self, item))
+        return found
+
+    def record(
+        self, node: Node, keys: Collection[str], required: Mapping[str, str]
+    ) -> dict[str, Node]:
+        """An entry of a section. `required` has an example for each key that it must give."""
+        values = {key: value for key, (_, value) in self.entries(node, keys).items()}
+        for key, example in required.items():
+            if key not in values or not self.items(values[key]):
+                hint = f"such as {key}: {example}"
+                raise Mistake(self.span(node), f"this entry lacks `{key}`", hint)
+        return values
+
     def text(self, node: Node) -> Text:
         if not isinstance(node, ScalarNode):
             hint = "put quotes around a value that starts with '[' or '{'"
@@ -188,5 +209,5 @@ class Document:
         if _INTEGER.fullmatch(value) and abs(int(value)) < 2**63:
             return int(value)
         if re.fullmatch(r"-?\d+\.\d+", value) and str(float(value)) == value:
-            return float(value)
+            return float(value) or 0.0  # Never -0.0.
         return _WORDS.get(value.lower(), value)

@@ -156,7 +156,7 @@ class Expression(Parsed):
             case ast.UnaryOp(ast.Not(), operand):
                 return rules.negation(self.test(operand, scope))
             case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as value)):
-                return rules.literal(-value)
+                return rules.literal(0 - value)  # Unlike `-value`, never -0.0.
             case ast.UnaryOp(ast.USub(), operand):
                 return rules.arithmetic("-", rules.constant(0), self.check(operand, scope))
             case ast.BinOp(left, operator, right) if type(operator) in _ARITHMETIC:

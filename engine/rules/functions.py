@@ -257,8 +257,8 @@ def text_slice(text: Node, start: Node, stop: Node) -> Node:
 
 def text_part(text: Node, method: str, args: Sequence[Node], index: Node) -> Node:
     """`text.split(...)[index]` and its kin. The parts themselves are no value of the language."""
-    given = [constant(method), require(index, "int"), require(text, "text"), *args]
-    return Computed(TEXT, "part", given)
+    given = [constant(method), require(index, "int"), require(text, "text")]
+    return Computed(TEXT, "part", given + [require(arg, "text", "int", "none") for arg in args])
 
 
 def formatted(pieces: Sequence[str | tuple[Node, str]]) -> Node:

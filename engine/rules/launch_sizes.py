@@ -10,21 +10,8 @@ from kernvet.engine.rules.ruleset import LaunchGroup
 _KEYS = ("glob", "kernel", "block", "grid")
 
 
-def launch_groups(document: Document, node: Node) -> list[LaunchGroup]:
-    groups = []
-    for item in document.items(node):
-        with document.collecting():
-            groups.append(_group(document, item))
-    return groups
-
-
-def _group(document: Document, node: Node) -> LaunchGroup:
-    given = {key: value for key, (_, value) in document.entries(node, _KEYS).items()}
-    for key, example in ("glob", '"**/*.cl"'), ("block", "[64, 4]"):
-        if key not in given:
-            raise Mistake(
-                document.span(node), f"this entry lacks `{key}`", f"such as {key}: {example}"
-            )
+def launch_group(document: Document, node: Node) -> LaunchGroup:
+    given = document.record(node, _KEYS, {"glob": '"**/*.cl"', "block": "[64, 4]"})
     size = LaunchSize(
         document.text(given["kernel"]).value if "kernel" in given else "*",
         _sizes(document, given["block"]),

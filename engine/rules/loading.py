@@ -13,7 +13,7 @@ from yaml import MappingNode, Node, SequenceNode
 from kernvet.engine.findings import INCOMPLETE_READ
 from kernvet.engine.rules.diagnostics import Mistake, Text, collecting, suggestion
 from kernvet.engine.rules.document import Document
-from kernvet.engine.rules.launch_sizes import launch_groups
+from kernvet.engine.rules.launch_sizes import launch_group
 from kernvet.engine.rules.profiles import builtin_profiles, compiler_of, load_profile
 from kernvet.engine.rules.ruleset import (
     BUILTIN,
@@ -27,8 +27,8 @@ from kernvet.engine.rules.ruleset import (
     Table,
     is_builtin,
 )
-from kernvet.engine.rules.sources import source_groups
-from kernvet.engine.rules.suppress import suppress_entries
+from kernvet.engine.rules.sources import source_group
+from kernvet.engine.rules.suppress import suppress_entry
 from kernvet.engine.trust import is_yaml
 
 SECTIONS: Final = (
@@ -119,12 +119,10 @@ class _Loader:
         self.result.target = document.choice(node, TARGETS, "target")
 
     def exclude(self, document: Document, node: Node) -> None:
-        for item in document.items(node):
-            with document.collecting():
-                self.result.exclude.append(document.glob(item))
+        self.result.exclude += document.each(node, Document.glob)
 
     def suppress(self, document: Document, node: Node) -> None:
-        self.result.suppress += suppress_entries(document, node)
+        self.result.suppress += document.each(node, suppress_entry)
 
     def time_limit(self, document: Document, node: Node) -> None:
         seconds = document.whole_number(node)
@@ -136,10 +134,10 @@ class _Loader:
         self.result.compile_commands = document.text(node).value
 
     def sources(self, document: Document, node: Node) -> None:
-        self.result.sources += source_groups(document, node)
+        self.result.sources += document.each(node, source_group)
 
     def launches(self, document: Document, node: Node) -> None:
-        self.result.launches += launch_groups(document, node)
+        self.result.launches += document.each(node, launch_group)
 
     def profiles(self, document: Document, node: Node) -> None:
         for item in document.items(node):

@@ -124,7 +124,7 @@ class Operation(Node):
     args: Sequence[Node]
 
     def __post_init__(self) -> None:
-        is_arithmetic = self.type.base == "int"
+        is_arithmetic = self.type.base in ("int", "float")
         copies = 1 if self.name in ("and", "or", "not", "in") else 4 if is_arithmetic else 2
         self.measure(self.args, copies, levels=1 + is_arithmetic)
 

@@ -10,21 +10,11 @@ from kernvet.engine.rules.ruleset import SourceGroup
 SOURCE_KEYS = ("glob", "include", "prelude", "std", "defines", "undefine", "assumed", "arch")
 
 
-def source_groups(document: Document, node: Node) -> list[SourceGroup]:
-    groups = []
-    for item in document.items(node):
-        with document.collecting():
-            groups.append(_group(document, item))
-    return groups
-
-
-def _group(document: Document, node: Node) -> SourceGroup:
-    entries = document.entries(node, SOURCE_KEYS)
-    if "glob" not in entries:
-        raise Mistake(document.span(node), "this entry lacks `glob`", 'such as glob: "**/*.cl"')
+def source_group(document: Document, node: Node) -> SourceGroup:
+    given = document.record(node, SOURCE_KEYS, {"glob": '"**/*.cl"'})
 
     def items(key: str) -> list[Node]:
-        return document.items(entries[key][1]) if key in entries else []
+        return document.items(given[key]) if key in given else []
 
     return SourceGroup(
         tuple(document.glob(item) for item in items("glob")),
@@ -54,11 +44,8 @@ def _macro_name(document: Document, node: Node) -> str:
 
 
 def _line(document: Document, node: Node) -> str:
-    """A compiler option ends at a line break or a NUL."""
-    line = " ".join(document.text(node).value.splitlines())
-    if "\0" in line:
-        raise Mistake(document.span(node), "this holds a NUL character")
-    return line
+    """A compiler option ends at a line break."""
+    return " ".join(document.text(node).value.splitlines())
 
 
 def macros_in(document: Document, node: Node) -> tuple[tuple[str, str], ...]:

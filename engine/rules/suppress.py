@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from yaml import Node
 
-from kernvet.engine.rules.diagnostics import Mistake, Span
+from kernvet.engine.rules.diagnostics import Span
 from kernvet.engine.rules.document import Document
 
 SUPPRESS_KEYS = ("glob", "rules", "function", "reason")
@@ -18,24 +18,12 @@ class SuppressEntry:
     functions: tuple[str, ...] = ()
 
 
-def suppress_entries(document: Document, node: Node) -> list[SuppressEntry]:
-    entries = []
-    for item in document.items(node):
-        with document.collecting():
-            entries.append(_entry(document, item))
-    return entries
-
-
-def _entry(document: Document, node: Node) -> SuppressEntry:
-    span = document.span(node)
-    entries = document.entries(node, SUPPRESS_KEYS)
-    items = {key: document.items(value) for key, (_, value) in entries.items()}
-    for key, example in ("glob", '"vendor/**"'), ("rules", "[psb-aliasing]"):
-        if not items.get(key):
-            raise Mistake(span, f"this entry lacks `{key}`", f"such as {key}: {example}")
+def suppress_entry(document: Document, node: Node) -> SuppressEntry:
+    given = document.record(node, SUPPRESS_KEYS, {"glob": '"vendor/**"', "rules": "[psb-aliasing]"})
+    items = {key: document.items(value) for key, value in given.items()}
 
     def texts(key: str) -> tuple[str, ...]:
         return tuple(document.text(item).value for item in items.get(key, ()))
 
     globs = tuple(map(document.glob, items["glob"]))
-    return SuppressEntry(span, globs, texts("rules"), texts("function"))
+    return SuppressEntry(document.span(node), globs, texts("rules"), texts("function"))

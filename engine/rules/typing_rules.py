@@ -118,6 +118,8 @@ def common_type(nodes: Iterable[Node]) -> ValueType:
                 raise IllTyped(f"{result} and {type_} do not go together", hint)
             if result.vocabulary != type_.vocabulary:
                 result = replace(result, vocabulary=None)
+    if result.item and not result.listing:
+        raise IllTyped("cannot choose between computed lists", "move the condition into the list")
     return result
 
 
@@ -145,10 +147,7 @@ def junction(name: str, nodes: Sequence[Node]) -> Node:
 
 
 def choice(arms: Sequence[tuple[Node, Node]], default: Node) -> Node:
-    type_ = common_type([*(value for _, value in arms), default])
-    if type_.item and not type_.listing:
-        raise IllTyped("cannot choose between computed lists", "move the condition into the list")
-    return Choice(type_, arms, default)
+    return Choice(common_type([*(value for _, value in arms), default]), arms, default)
 
 
 def equality(left: Node, right: Node) -> Node:

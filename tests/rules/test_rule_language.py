@@ -1,6 +1,7 @@
 """Parts of the rule language that the random expressions do not reach, and its limits."""
 
 import pytest
+from store_support import on_both_databases
 
 import kernvet
 from kernvet.engine.rules import limits, runner
@@ -68,6 +69,27 @@ def test_it_means_what_it_means_in_python(expression):
     path = write("a.mlir", "func.func private @f(memref<4x2xf32>)")
     rows = kernvet.query(f"({expression}) for p in params for t in [p.type]", path)
     assert rows == [(eval(expression, {"t": Type}),)]
+
+
+FLOATS = {
+    "x * 1e18 * 1e18": "1e+36",
+    " * ".join(["x", *["1e18"] * 20]): "?",
+    " / ".join(["x", *["1e18"] * 20]): "?",
+    "x / 1e-320": "?",
+    "x * 1e-200 * 1e-200": "?",
+    "x > 1e-200": "True",
+    "-0.0": "0.0",
+    "str((x - 1) * -1)": "'0.0'",
+    "(x - 1) / -2": "0.0",
+    "min(0 / -p.function.line for y in [1, 2])": "0.0",
+}
+
+
+@on_both_databases
+def test_floats_neither_overflow_nor_have_a_negative_zero(db):
+    query = f"({', '.join(FLOATS)}) for p in params for x in [float(p.index + 1)]"
+    [row] = kernvet.query(query, write("a.mlir", "func.func private @f(f32)"), db=db)
+    assert dict(zip(FLOATS, map(repr, row), strict=True)) == FLOATS
 
 
 def test_a_finding_about_a_type_is_placed_on_the_first_file_that_mentions_it():

@@ -25,6 +25,8 @@ from kernvet.schema.model import BOOL, FLOAT, INT, TEXT, ValueType
 
 LARGEST_RESULT: Final = 9e18
 """An integer result beyond this, a little short of 2**63, has overflowed and is unknown."""
+LARGEST_FLOAT_OPERAND: Final = 1e100
+"""Arithmetic on a float beyond this, or nearer to zero than its inverse, is unknown."""
 
 
 @compiles(AsBoolean, "postgresql")
@@ -92,11 +94,25 @@ def in_byte_order(operand: Sql) -> Expr:
     return _Bytewise(operand.value) if operand.type.base == "text" else operand.value
 
 
+def _as_float(operand: Sql) -> Expr:
+    """PostgreSQL raises if a result is too large or too small for a double, and SQLite does not."""
+    value = cast(operand.value, Double)
+    if operand.type.base != "float":
+        return value
+    is_in_range = func.abs(value).between(1 / LARGEST_FLOAT_OPERAND, LARGEST_FLOAT_OPERAND)
+    return case((or_(is_in_range, value == integer(0)), value))
+
+
+def _float_result(value: Expr) -> Sql:
+    """Adding zero makes -0.0 into 0.0, as SQLite does whenever it stores one."""
+    return strict(value.self_group() + integer(0), FLOAT, [], may_fail=True)
+
+
 def _arithmetic(apply: Callable[[Expr, Expr], Expr]) -> Callable[[Sql, Sql], Sql]:
     def checked(left: Sql, right: Sql) -> Sql:
-        rough = apply(cast(left.value, Double), cast(right.value, Double))
+        rough = apply(_as_float(left), _as_float(right))
         if "float" in (left.type.base, right.type.base):
-            return strict(rough, FLOAT, [left, right])
+            return _float_result(rough)
         # PostgreSQL raises on overflow, even in a branch not taken, so the operand is guarded.
         guarded = case((func.abs(rough) < LARGEST_RESULT, left.value))
         return strict(apply(guarded, right.value), INT, [], may_fail=True)
@@ -109,8 +125,8 @@ def _divisor(operand: Sql) -> Expr:
 
 
 def _divide(left: Sql, right: Sql) -> Sql:
-    quotient = cast(left.value, Double).op("/")(cast(_divisor(right), Double))
-    return strict(quotient, FLOAT, [], may_fail=True)
+    divisor = func.nullif(_as_float(right), integer(0), type_=Double)
+    return _float_result(_as_float(left).op("/")(divisor))
 
 
 def _rounds_other_way(left: Sql, right: Sql) -> Expr:
