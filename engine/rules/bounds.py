@@ -21,10 +21,14 @@ _ZERO, _ONE = rules.constant(0), rules.constant(1)
 
 def at_least(number: Node) -> Node:
     """The number if it is known, or else the least that it can be. That may be unknown too."""
-    bound = _from_parts(number)
-    if _is_natural(number):
-        bound = _ZERO if bound is None else Fallback(bound.type, bound, _ZERO)
-    return number if bound is None else Fallback(number.type, number, bound)
+    bound = _lower_bound(number)
+    return number if bound is number else Fallback(number.type, number, bound)
+
+
+def _lower_bound(number: Node) -> Node:
+    """It equals the number where that is known, but may take longer to compute."""
+    bound = _from_parts(number) or number
+    return Fallback(bound.type, bound, _ZERO) if _is_natural(number) else bound
 
 
 def ordering(name: str, left: Node, right: Node) -> Node:
@@ -74,21 +78,21 @@ def _is_natural(node: Node) -> bool:
 def _from_parts(node: Node) -> Node | None:
     match node:
         case Aggregate(kind="sum" | "count") if _is_natural(node):
-            item = _ONE if node.kind == "count" else at_least(node.rows.element)
+            item = _ONE if node.kind == "count" else _lower_bound(node.rows.element)
             return Aggregate(
                 node.type, "least sum", rules.listing_of(node.rows.clauses, item), _ZERO
             )
         case Operation(name="+", args=[left, right]):
-            return rules.arithmetic("+", at_least(left), at_least(right))
+            return rules.arithmetic("+", _lower_bound(left), _lower_bound(right))
         case Operation(name="*", args=[left, right]) if _is_natural(node):
-            return rules.arithmetic("*", at_least(left), at_least(right))
+            return rules.arithmetic("*", _lower_bound(left), _lower_bound(right))
         case Operation(name="-", args=[left, right]):
-            return rules.arithmetic("-", at_least(left), right)
+            return rules.arithmetic("-", _lower_bound(left), right)
         case Operation(name="/" | "//", args=[left, right]) if _is_natural(right):
-            return rules.arithmetic(node.name, at_least(left), right)
+            return rules.arithmetic(node.name, _lower_bound(left), right)
         case Choice():
-            arms = [(test, at_least(value)) for test, value in node.arms]
-            return rules.choice(arms, at_least(node.default))
+            arms = [(test, _lower_bound(value)) for test, value in node.arms]
+            return rules.choice(arms, _lower_bound(node.default))
         case Apply():
             return Apply(node.type, _bounded(node.instance), node.args)
     return None
@@ -97,7 +101,7 @@ def _from_parts(node: Node) -> Node | None:
 @lru_cache
 def _bounded(instance: Instance) -> Instance:
     """One for all its uses, so that it is lowered once."""
-    return replace(instance, body=at_least(instance.body))
+    return replace(instance, body=_lower_bound(instance.body))
 
 
 def _outcomes(node: Choice) -> list[Node]:

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import Final, TypeVar
+from typing import Any, Final, TypeVar
 
 from msgspec import MsgspecError, msgpack
 
@@ -30,7 +31,9 @@ class PlanCache:
     def read(self, key: object, type_: type[Value]) -> Value | None:
         with suppress(OSError, MsgspecError):
             if self._stamp:
-                return msgpack.decode(self._path(key).read_bytes(), type=type_)
+                path = self._path(key)
+                value: Value = _decoded(path, path.stat().st_ctime_ns, type_)
+                return value
         return None
 
     def write(self, values: Mapping[object, object]) -> None:
@@ -49,3 +52,9 @@ class PlanCache:
             files = self._folder.glob("[0-9a-f]" * len(digest()))
             for old in sorted(files, key=os.path.getatime)[:-_MOST_FILES]:
                 old.unlink()
+
+
+@lru_cache(maxsize=200)
+def _decoded(path: Path, _changed: int, type_: Any) -> Any:
+    """A process that audits again and again decodes each file once."""
+    return msgpack.decode(path.read_bytes(), type=type_)

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from kernvet.engine.rules import functions
 from kernvet.engine.rules.expression import Expression, Scope
@@ -9,10 +10,19 @@ from kernvet.engine.rules.nodes import BROKEN, Attribute, Constant, Node
 from kernvet.engine.rules.typing_rules import is_list
 from kernvet.engine.rules.walks import nodes_in
 
-Reason = tuple[Node, str]
-"""A value, and what to say if it is unknown."""
-
 _OTHERWISE = "a value that it computes with is absent or out of range"
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    """A part of a condition that may be unknown."""
+
+    value: Node
+    written: str
+
+    @property
+    def text(self) -> str:
+        return f"`{self.written}` is unknown: {_causes(self.value)}"
 
 
 def reasons(expression: Expression, scope: Scope) -> Iterator[Reason]:
@@ -20,7 +30,7 @@ def reasons(expression: Expression, scope: Scope) -> Iterator[Reason]:
         node = expression.check(tree, scope)
         if node is not BROKEN and not isinstance(node, Constant):
             value = functions.FUNCTIONS["len"](node) if is_list(node) else node
-            yield value, f"`{expression.written(tree)}` is unknown: {_causes(node)}"
+            yield Reason(value, expression.written(tree))
 
 
 def _compared(tree: ast.expr) -> Iterator[ast.expr]:

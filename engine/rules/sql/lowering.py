@@ -8,7 +8,7 @@ joined back.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sqlalchemy import and_, case, false, not_, select, table
+from sqlalchemy import and_, case, false, func, not_, select, table
 
 from kernvet.engine.rules import nodes
 from kernvet.engine.rules.constants import add_constant
@@ -28,6 +28,7 @@ from kernvet.engine.rules.sql.values import (
     any_of,
     bound,
     choose,
+    converted,
     labelled,
     packed,
     packed_types,
@@ -179,7 +180,9 @@ class Lowering:
         with frame.guarded() as guards:
             guards.append(first.value.is_(None))
             second = self.lower(node.second, frame, env)
-        return choose([(Sql.of(first.value.is_(None), BOOL), second)], _certain(first), node.type)
+        value = func.coalesce(*(converted(each, node.type) for each in (first, second)))
+        unknown = None if second.unknown is None else and_(first.value.is_(None), second.unknown)
+        return Sql.of(value, node.type, second.type.optional, unknown)
 
     def _lookup(self, node: nodes.Lookup, frame: Frame, env: Env) -> Sql:
         container, key = self.lower(node.container, frame, env), self.lower(node.key, frame, env)
@@ -269,7 +272,3 @@ class Lowering:
         source = fresh.join(self.writer.store(frame, rows, [BOOLEAN, *packed_types(types)]))
         fresh.undecided_if(None if undecided is None else source.column("c0", BOOLEAN))
         return fresh, dict(zip(env, unpacked(source, types, start=1), strict=True))
-
-
-def _certain(value: Sql) -> Sql:
-    return Sql.of(value.value, value.type)

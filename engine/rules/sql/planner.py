@@ -73,8 +73,8 @@ class Planner:
             with frame.guarded() as guards:
                 guards += [] if frame.undecided is None else [frame.undecided]
                 values += [
-                    lowering.lower(Operation(BOOL, "known", [part]), frame, env)
-                    for part, _ in reasons
+                    lowering.lower(Operation(BOOL, "known", [reason.value]), frame, env)
+                    for reason in reasons
                 ]
             self._writer.fetch(frame, _unit(env, first), values)
         self._add(name, plan.Query(draft.name, [], in_file))
@@ -84,7 +84,7 @@ class Planner:
             (format_string(check.message), len(message)),
             (format_string(check.help), len(help_)),
             [(format_string(s.message), len(_values_in(s.message))) for s in check.steps],
-            [reason for _, reason in reasons],
+            [reason.text for reason in reasons],
         )
 
     def _not_passing(self, check: Check, first: Variable | None) -> tuple[Frame, Env]:
