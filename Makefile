@@ -17,7 +17,9 @@ demo: .venv/runnable
 	@echo
 	$(BIN)/python examples/run_saxpy.py
 
+# Many tests start a process, which would compile the source anew under PYTHONDONTWRITEBYTECODE.
 test: .venv/installed
+	$(BIN)/python -m compileall -q *.py engine migrations schema
 	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 # mypy takes a package's name from its folder, so it is shown the checkout under that name.

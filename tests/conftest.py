@@ -4,6 +4,8 @@ import os
 import pytest
 from postgres_server import new_database
 
+# Once for all, rather than in each worker that an audit forks.
+import kernvet.engine.analysis.search  # noqa: F401
 from support import missing
 
 
