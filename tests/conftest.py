@@ -1,5 +1,6 @@
 import gc
 import os
+from tempfile import TemporaryDirectory
 
 import pytest
 from postgres_server import new_database
@@ -9,20 +10,18 @@ import kernvet.engine.analysis.search  # noqa: F401
 from support import missing
 
 
+def pytest_configure(config):
+    """All processes of a run share one cache of plans and preambles, and leave the user's alone."""
+    if "KERNVET_TEST_CACHE" not in os.environ:
+        config.add_cleanup((folder := TemporaryDirectory(prefix="kernvet-cache-")).cleanup)
+        os.environ["KERNVET_TEST_CACHE"] = folder.name
+    os.environ["XDG_CACHE_HOME"] = os.environ["KERNVET_TEST_CACHE"]
+
+
 def pytest_collection_finish():
     """As in the command line, since Python would spend much of each audit collecting garbage."""
     gc.freeze()
     gc.set_threshold(200_000, 50, 50)
-
-
-@pytest.fixture(scope="session", autouse=True)
-def own_cache(tmp_path_factory):
-    """The tests of all xdist workers share their plans, and leave the user's alone."""
-    own = tmp_path_factory.getbasetemp()
-    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(shared / "cache"))
-        yield
 
 
 @pytest.fixture(autouse=True)

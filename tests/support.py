@@ -49,11 +49,14 @@ def call(name, *args, stdin=None):
 
 def corpus(pattern, *folders):
     """Other projects' test files, from the folder that KERNVET_CORPUS names."""
-    if "KERNVET_CORPUS" not in os.environ:
+    if not os.environ.get("KERNVET_CORPUS"):
         pytest.skip("needs KERNVET_CORPUS")
     root = Path(os.environ["KERNVET_CORPUS"]).resolve()
     files = sorted(path for folder in folders for path in (root / folder).rglob(pattern))
     assert files
+    # CI fails if no test has asked for the files of some folder.
+    with Path(os.environ.get("KERNVET_CORPUS_LOG", os.devnull)).open("a") as log:
+        log.writelines({f"{path.relative_to(root).parts[0]}\n" for path in files})
     return files
 
 

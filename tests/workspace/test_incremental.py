@@ -330,7 +330,9 @@ def test_a_file_that_changes_before_its_facts_are_made_is_an_error(db):
 
 def test_a_damaged_or_unwritable_plan_cache_costs_only_time(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    write("kernvet.yaml", f"extends: []\nrules:\n{rule('one', 5)}")
     expected = kernvet.audit(faulty("a.mlir"))
+    assert expected.findings
     for plan in Path("cache/kernvet/plans").iterdir():
         plan.write_bytes(plan.read_bytes()[:99])
     assert kernvet.audit("a.mlir") == expected
