@@ -30,7 +30,11 @@ class Plans:
         self.ruleset = ruleset
         self._rules: dict[str, Plan] = {}
         if ruleset.mistakes:
-            self.program  # noqa: B018 - raises them, together with those in expressions
+            self.check()
+
+    def check(self) -> None:
+        """Raises all the mistakes of the rule set."""
+        self._hashes  # noqa: B018
 
     @cached_property
     def program(self) -> "Program":
@@ -67,32 +71,52 @@ class Plans:
     def _hashes(self) -> dict[str, str]:
         """Of each rule, and of the query for links. Only a rule set without mistakes has them."""
         ruleset = self.ruleset
-        rules = _plain([ruleset.rules, ruleset.diff_rules])
-        key = digest(self._builtin_context, self._own_context, rules, bool(ruleset.devices))
-        if not (hashes := self._cache.read(key, dict[str, str])):
-            hashes = self.program.hashes()
-            self._cache.write({key: hashes})
+        written = ruleset.rules, ruleset.diff_rules
+        key = digest(self._builtin_key, self._own_context, _plain(written))
+        if ruleset.mistakes or not (hashes := self._cache.read(key, dict[str, str])):
+            found = self._builtin_hashes | self._new_rules.hashes()
+            hashes = {name: found[name] for name in (LINKS, *ruleset.rules)}
+            builtin = self._builtin_hashes | {id_: found[id_] for id_ in _untouched(ruleset)}
+            self._cache.write({key: hashes, self._builtin_key: builtin})
         return hashes
+
+    @cached_property
+    def _builtin_key(self) -> str:
+        ruleset = self.ruleset
+        return digest(self._builtin_context, _plain(ruleset.originals), bool(ruleset.devices))
+
+    @cached_property
+    def _builtin_hashes(self) -> dict[str, str]:
+        """Of the built-in rules that were checked before, as they stand."""
+        return self._cache.read(self._builtin_key, dict[str, str]) or {}
+
+    @cached_property
+    def _new_rules(self) -> "Program":
+        from kernvet.engine.rules.program import check_rules
+
+        skipped = self._builtin_hashes.keys() & _untouched(self.ruleset)
+        return check_rules(self.ruleset, skipped) if skipped else self.program
 
     def _compile_rules(self, dialect: str, names: Sequence[str]) -> dict[str, Plan]:
         """With one planner, so that a definition that many of them use is lowered once."""
         planner, parts = _planner(dialect), {}
+        program = self._new_rules if {*names} <= {LINKS, *self._new_rules.rules} else self.program
         for name in names:
-            if rule := self.program.rules.get(name):
+            if rule := program.rules.get(name):
                 with _within_limits(f"the rule '{name}'", rule.source.id):
                     planner.add_rule(rule, has_devices=bool(self.ruleset.devices))
                 checks = planner.plan.rules[name].checks
                 parts[name] = planner.plan.part(check.query for check in checks)
                 parts[name].rules[name] = planner.plan.rules[name]
             else:
-                planner.add_links(self.program.links())
+                planner.add_links(program.links())
                 parts[name] = planner.plan.part([LINKS])
         return parts
 
     def _compile_queries(self, dialect: str, texts: Sequence[str], origin: str) -> Plan:
         from kernvet.engine.rules.program import Program
 
-        self._hashes  # noqa: B018 - raises the mistakes of the rule set
+        self.check()
         planner, program = _planner(dialect), Program.without_rules(self.ruleset)
         for text in texts:
             written = Text.of(text, origin)
@@ -107,20 +131,24 @@ class Plans:
         mappings = [ruleset.mappings[name] for name in ruleset.builtin_mappings]
         public = [
             definition
-            for name, definition in ruleset.definitions.items()
-            if name in ruleset.replaced
-            or (is_builtin(definition.head.span) and not definition.is_helper)
+            for definition in ruleset.definitions.values()
+            if is_builtin(definition.head.span) and not definition.is_helper
         ]
-        texts = [
-            (d.head.value, d.body.value, is_builtin(d.body.span))
-            for d in (*ruleset.helpers.values(), *public)
-        ]
-        return digest(mappings, texts)
+        texts = [(d.head.value, d.body.value) for d in (*ruleset.helpers.values(), *public)]
+        # A replacement can use any other definition or mapping.
+        return digest(mappings, texts, ruleset.replaced and self._own_context)
 
     @cached_property
     def _own_context(self) -> str:
         own = [d for d in self.ruleset.definitions.values() if not is_builtin(d.head.span)]
         return digest(self.ruleset.mappings, _plain(own))
+
+
+def _untouched(ruleset: RuleSet) -> list[str]:
+    """The built-in rules that nothing in the rules file can bear on, but for its mappings."""
+    if ruleset.replaced:
+        return []
+    return [id_ for id_, rule in ruleset.rules.items() if rule is ruleset.originals.get(id_)]
 
 
 def _planner(dialect: str) -> "Planner":

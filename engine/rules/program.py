@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -108,8 +108,10 @@ class Program:
             raise RulesError(checker.mistakes)
 
 
-def check_rules(ruleset: RuleSet) -> Program:
-    program = _program(ruleset, ruleset.rules)
+def check_rules(ruleset: RuleSet, skipped: Collection[str] = ()) -> Program:
+    """The `skipped` rules are known to be sound, and are left out."""
+    rules = {id_: rule for id_, rule in ruleset.rules.items() if id_ not in skipped}
+    program = _program(ruleset, rules)
     mistakes = {*ruleset.mistakes, *program.checker.mistakes}
     if ruleset.path:
         mistakes.update(name_mistakes(ruleset))

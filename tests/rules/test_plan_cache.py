@@ -83,6 +83,15 @@ def test_an_edit_compiles_only_the_rules_that_it_reaches(compilations, monkeypat
     assert compiled(["opencl-3.0"]) == set()
 
 
+def test_an_edit_to_what_a_replacement_uses_reaches_built_in_rules_and_queries():
+    write("a.mlir", "func.func @a() { return }\nfunc.func @bb() { call @bb() : () -> () return }")
+    for length, recursions in (1, 0), (2, 1):
+        definitions = f"is_kernel(f): is_ours(f), is_ours(f): len(f.name) <= {length}"
+        write("kernvet.yaml", f"define: {{{definitions}}}")
+        report = kernvet.audit("a.mlir", select=["recursion"])
+        assert (report.kernels, len(report.findings)) == (length, recursions)
+
+
 def test_hashes_are_the_same_in_every_process_and_beside_any_other_rule():
     write("kernvet.yaml", "rules: {own: {for: k in kernels, require: local_bytes(k), message: m}}")
     script = """if True:

@@ -8,14 +8,20 @@ import pytest
 
 from kernvet.engine.rules.diagnostics import RulesError, Text
 from kernvet.engine.rules.loading import load_rules
+from kernvet.engine.rules.plans import Plans
 from kernvet.engine.rules.program import check_rules
 from support import cli, write
+
+
+@pytest.fixture(scope="module", autouse=True)
+def built_in_rules_are_cached():
+    Plans(load_rules(None)).check()
 
 
 def mistakes(text):
     """Of each mistake: the text that is underlined, and its message with its hint."""
     try:
-        check_rules(load_rules(write("kernvet.yaml", text)))
+        Plans(load_rules(write("kernvet.yaml", text))).check()
     except RulesError as error:
         assert {d.span.path for d in error.diagnostics} == {"kernvet.yaml"}, error
         return [
