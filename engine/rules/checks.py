@@ -123,7 +123,7 @@ def _named_place(checker: Checker, text: Text, scope: Scope) -> Place | None:
 
 
 def _first_place(checker: Checker, nodes: Sequence[Node], text: Text) -> Place | None:
-    """That of the first row that stands in a file, or else the first file to mention a type."""
+    """The place of the first row that is in a file. A type's is the first file to mention it."""
     if BROKEN in nodes:
         return None
     for node in nodes:

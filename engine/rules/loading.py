@@ -64,7 +64,7 @@ def _builtin() -> RuleSet:
     for path in *sorted(HELPERS.glob("*.yaml")), BUILTIN:
         loader.merge(path, ())
     result.originals, result.diff_originals = result.rules, dict(result.diff_rules)
-    # Even `extends: []` keeps it: no rule sees what was not read.
+    # Even `extends: []` keeps this rule, or a file that was not read would look clean.
     result.rules = {INCOMPLETE_READ: result.originals[INCOMPLETE_READ]}
     result.builtin_mappings = tuple(result.mappings)
     return result
@@ -151,7 +151,7 @@ class _Loader:
         with collecting(self.result.mistakes):
             device = load_profile(name, folder, self.result.mistakes)
             namesakes = [other for other in self.result.devices if other.name == device.name]
-            # A reading knows its devices by name.
+            # Units name their devices, so two that compile differently need two names.
             if any(compiler_of(other) != compiler_of(device) for other in namesakes):
                 device = replace(device, name=f"{device.name} ({name.value})")
             if device not in self.result.devices:
@@ -237,8 +237,8 @@ def _rule(document: Document, node: Node, inherited: RuleSource) -> RuleSource:
     keys = _keys(document, entries, has_steps)
     cases = {}
     for name, case in inherited.cases.items():
-        is_apart = "for" in case and "for" in inherited.keys and "for" not in keys
-        replaced = keys.keys() & {"severity"} if is_apart else keys.keys()
+        has_own_rows = "for" in case and "for" in inherited.keys and "for" not in keys
+        replaced = keys.keys() & {"severity"} if has_own_rows else keys.keys()
         kept = {part: inherited.keys.get(part) for part in keys if part not in replaced}
         cases[name] = kept | {part: text for part, text in case.items() if part not in replaced}
     for name, (_, body) in written_cases.items():

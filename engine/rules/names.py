@@ -19,7 +19,7 @@ from kernvet.schema.model import ValueType, row
 _MOST_GUESSES = 40
 _RESERVED_COLLECTIONS = """files modules functions kernels params variables types calls launches ops
     problems requirements directives devices""".split()
-"""A rules file may hide any other with a name of its own, so a new collection breaks none."""
+"""A rules file may shadow any other collection, so that adding one breaks no existing file."""
 
 
 def name_mistakes(ruleset: RuleSet) -> Iterator[Diagnostic]:
@@ -50,7 +50,7 @@ def name_mistakes(ruleset: RuleSet) -> Iterator[Diagnostic]:
 
 
 def _missed_overrides(ruleset: RuleSet) -> Iterator[Diagnostic]:
-    """A name that nothing uses, and that is nearly a built-in one, was meant to be that one."""
+    """An unused name that nearly spells a built-in one was meant to override it."""
     definitions = ruleset.definitions
     rules = [*ruleset.rules.values(), *ruleset.diff_rules.values()]
     texts = [text for rule in rules for text in rule.texts()]

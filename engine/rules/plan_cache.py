@@ -1,11 +1,11 @@
 """The files of compiled plans, in the user's cache. One that cannot be used costs only time."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Final, TypeVar
+from typing import Any, Final, TypeVar, cast
 
 from msgspec import MsgspecError, msgpack
 
@@ -32,7 +32,7 @@ class PlanCache:
         with suppress(OSError, MsgspecError):
             if self._stamp:
                 path = self._path(key)
-                value: Value = _decoded(path, path.stat().st_ctime_ns, type_)
+                value: Value = _decoded(path, path.stat().st_ctime_ns, cast(Hashable, type_))
                 return value
         return None
 

@@ -3,7 +3,7 @@
 Like Python's bytecode, a plan depends on the rules and on kernvet's version, and on no repository.
 Each rule is cached under a hash of its checked nodes, which hold all the definitions and mappings
 that it uses, so an edit recompiles only the rules that it reaches. Those hashes are cached in turn,
-under the rule set's text. The checker and SQLAlchemy are loaded only on a miss.
+under the rule set's text, so the checker and SQLAlchemy are loaded only on a miss.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -92,6 +92,7 @@ class Plans:
 
     @cached_property
     def _new_rules(self) -> "Program":
+        """All but the built-in rules that were checked before."""
         from kernvet.engine.rules.program import check_rules
 
         skipped = self._builtin_hashes.keys() & _untouched(self.ruleset)
@@ -145,7 +146,7 @@ class Plans:
 
 
 def _untouched(ruleset: RuleSet) -> list[str]:
-    """The built-in rules that nothing in the rules file can bear on, but for its mappings."""
+    """The built-in rules that the rules file can affect only through built-in mappings."""
     if ruleset.replaced:
         return []
     return [id_ for id_, rule in ruleset.rules.items() if rule is ruleset.originals.get(id_)]

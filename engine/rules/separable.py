@@ -96,20 +96,22 @@ class _Nulls:
 def _tied_variables(loops: Comprehension, nulls: _Nulls) -> Iterator[Node]:
     """Those that `==` keeps in the unit at hand, as in `e for e in problems if e.function == f`."""
     tests = [test for c in loops.clauses if c.kind == "if" for test in _required(c.node)]
-    present = {_spelled(test.args[0]) for test in tests if test.name == "truth"}
+    present = {_access_path(test.args[0]) for test in tests if test.name == "truth"}
     for sides in (test.args for test in tests if test.name == "=="):
         if any(not is_in_file(side.type.row) or nulls.may_be("uncertain", side) for side in sides):
             continue
         # Two absent rows would be equal, in whatever units they are absent.
-        if any(_spelled(side) in present or not nulls.may_be("optional", side) for side in sides):
+        if any(
+            _access_path(side) in present or not nulls.may_be("optional", side) for side in sides
+        ):
             for inner, outer in sides, sides[::-1]:
                 if outer.free.keys() <= loops.free.keys() and (start := _start_of_links(inner)):
                     yield start
 
 
-def _spelled(node: Node) -> object:
+def _access_path(node: Node) -> object:
     """Equal for two mentions of one field."""
-    return (_spelled(node.base), node.name) if isinstance(node, Attribute) else node
+    return (_access_path(node.base), node.name) if isinstance(node, Attribute) else node
 
 
 def _required(test: Node) -> list[Operation]:

@@ -17,7 +17,7 @@ from kernvet.engine.rules.vocabularies import words_for
 
 @dataclass(frozen=True, slots=True)
 class Expectation:
-    """That some text in a value is a word of a vocabulary."""
+    """Says that some text within a value must be a word of a vocabulary."""
 
     vocabulary: str
     path: tuple[str | None, ...] = ()

@@ -38,7 +38,7 @@ _OWN: dict[str, Collection[str]] = {
 
 
 def words_for(word: str, vocabulary: str) -> Collection[str]:
-    """Those that the word must be among; none if nothing can be said of it."""
+    """The valid spellings to check this word against. Empty if it cannot be checked."""
     if vocabulary == "op":
         return _ops_for(word)
     if vocabulary == "op kind":

@@ -8,6 +8,8 @@ import jsonschema
 import pytest
 import yaml
 
+from kernvet.engine.commands.rules import listing
+from kernvet.engine.project import Options, locate
 from kernvet.engine.rules.loading import RULE_KEYS, SECTIONS
 from kernvet.engine.rules.sources import SOURCE_KEYS
 from kernvet.engine.rules.suppress import SUPPRESS_KEYS
@@ -58,7 +60,9 @@ def test_what_show_prints_is_a_rules_file_with_the_same_findings(project):
     assert "did you mean 'small'?" in cli("rules", "show", "smal").stderr
 
 
-def test_every_builtin_rule_shows_its_sql():
+def test_every_builtin_rule_shows_its_sql(monkeypatch):
+    checked = listing.both_programs(locate(".", Options()))
+    monkeypatch.setattr(listing, "both_programs", lambda _: checked)
     for rule in json.loads(cli("rules", "list", "--format=json").stdout)["rules"]:
         result = cli("rules", "show", rule["id"], "--sql")
         assert (result.exit_code, "SELECT" in result.stdout) == (0, True), result.stderr
