@@ -14,7 +14,7 @@ from support import write
 
 
 def planned():
-    return load_plans(locate(".", Options())).rules("sqlite")
+    return load_plans(locate(".", Options(profiles=["opencl-1.2"]))).rules("sqlite")
 
 
 def write_rules(**rules):
