@@ -1,15 +1,27 @@
+import gc
+import os
+from tempfile import TemporaryDirectory
+
 import pytest
 from postgres_server import new_database
 
+# Once for all, rather than in each worker that an audit forks.
+import kernvet.engine.analysis.search  # noqa: F401
 from support import missing
 
 
-@pytest.fixture(scope="session", autouse=True)
-def own_cache(tmp_path_factory):
-    """The tests share their plans, and leave the user's alone."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
-        yield
+def pytest_configure(config):
+    """All processes of a run share one cache of plans and preambles, and leave the user's alone."""
+    if "KERNVET_TEST_CACHE" not in os.environ:
+        config.add_cleanup((folder := TemporaryDirectory(prefix="kernvet-cache-")).cleanup)
+        os.environ["KERNVET_TEST_CACHE"] = folder.name
+    os.environ["XDG_CACHE_HOME"] = os.environ["KERNVET_TEST_CACHE"]
+
+
+def pytest_collection_finish():
+    """As in the command line, since Python would spend much of each audit collecting garbage."""
+    gc.freeze()
+    gc.set_threshold(200_000, 50, 50)
 
 
 @pytest.fixture(autouse=True)

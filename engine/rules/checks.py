@@ -11,7 +11,7 @@ from kernvet.engine.rules.checker import Checker
 from kernvet.engine.rules.diagnostics import Mistake, Text, collecting, suggestion
 from kernvet.engine.rules.expression import Expression, Scope
 from kernvet.engine.rules.messages import Template, template
-from kernvet.engine.rules.nodes import BROKEN, Choice, Clause, Constant, Node
+from kernvet.engine.rules.nodes import BROKEN, AllRows, Choice, Clause, Constant, Node
 from kernvet.engine.rules.reasons import Reason, reasons
 from kernvet.engine.rules.ruleset import Steps
 from kernvet.schema.catalog import ROWS
@@ -53,6 +53,11 @@ class Check:
     def is_off(self) -> bool:
         return isinstance(self.severity, Constant) and self.severity.value == "off"
 
+    @property
+    def needs_device(self) -> bool:
+        """Whether it has no rows at all without a profile."""
+        return any(isinstance(c.node, AllRows) and c.node.row == "device" for c in self.clauses)
+
 
 def checked(checker: Checker, keys: dict[str, Text], steps: Steps | None) -> Check | None:
     """Each key is checked on its own, so that one mistake does not hide another."""
@@ -71,7 +76,9 @@ def checked(checker: Checker, keys: dict[str, Text], steps: Steps | None) -> Che
                 places[key] = _named_place(checker, text, scope)
             elif key in ("where", "require"):
                 tests[key] = Expression(checker, text).condition(scope)
-            elif key in ("message", "help"):
+            elif key == "message":
+                templates[key] = _message(checker, text, scope)
+            elif key == "help":
                 templates[key] = template(checker, text, scope)
             elif key == "severity":
                 severity = _severity(checker, text, scope)
@@ -99,9 +106,16 @@ def _steps(checker: Checker, steps: Steps, scope: Scope) -> Iterator[Step]:
         with collecting(checker.mistakes):
             at = _named_place(checker, step["at"], scope)
         with collecting(checker.mistakes):
-            message = template(checker, step["message"], scope)
+            message = _message(checker, step["message"], scope)
         if at and message:
             yield Step(at, message)
+
+
+def _message(checker: Checker, text: Text, scope: Scope) -> Template:
+    if not text.value.strip():
+        hint = "put quotes around one that starts with '#'"
+        raise Mistake(text.span, "a message cannot be empty", hint)
+    return template(checker, text, scope)
 
 
 def _named_place(checker: Checker, text: Text, scope: Scope) -> Place | None:
@@ -109,7 +123,7 @@ def _named_place(checker: Checker, text: Text, scope: Scope) -> Place | None:
 
 
 def _first_place(checker: Checker, nodes: Sequence[Node], text: Text) -> Place | None:
-    """That of the first row that stands in a file, or else the first file to mention a type."""
+    """The place of the first row that is in a file. A type's is the first file to mention it."""
     if BROKEN in nodes:
         return None
     for node in nodes:

@@ -6,6 +6,7 @@ A faulty part is reported and comes out `BROKEN`. The parts beside it are still 
 import ast
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Final
 
 from kernvet.engine.rules import bounds, functions, lists
@@ -50,6 +51,7 @@ _ARITHMETIC = {
 }
 _ORDERINGS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _SPLITTERS = ("split", "rsplit", "partition", "rpartition")
+_signature = cache(inspect.signature)
 
 
 class Expression(Parsed):
@@ -154,7 +156,7 @@ class Expression(Parsed):
             case ast.UnaryOp(ast.Not(), operand):
                 return rules.negation(self.test(operand, scope))
             case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as value)):
-                return rules.literal(-value)
+                return rules.literal(0 - value)  # Unlike `-value`, never -0.0.
             case ast.UnaryOp(ast.USub(), operand):
                 return rules.arithmetic("-", rules.constant(0), self.check(operand, scope))
             case ast.BinOp(left, operator, right) if type(operator) in _ARITHMETIC:
@@ -238,7 +240,7 @@ class Expression(Parsed):
             case _:
                 raise IllTyped("only functions and methods can be called")
         try:
-            inspect.signature(function).bind(*given, **named)
+            _signature(function).bind(*given, **named)
         except TypeError as error:
             raise IllTyped(f"wrong arguments for '{name}': {error}") from None
         if name == "get" and given[1:]:

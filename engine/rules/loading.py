@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Final
 
@@ -12,7 +13,7 @@ from yaml import MappingNode, Node, SequenceNode
 from kernvet.engine.findings import INCOMPLETE_READ
 from kernvet.engine.rules.diagnostics import Mistake, Text, collecting, suggestion
 from kernvet.engine.rules.document import Document
-from kernvet.engine.rules.launch_sizes import launch_groups
+from kernvet.engine.rules.launch_sizes import launch_group
 from kernvet.engine.rules.profiles import builtin_profiles, compiler_of, load_profile
 from kernvet.engine.rules.ruleset import (
     BUILTIN,
@@ -26,8 +27,8 @@ from kernvet.engine.rules.ruleset import (
     Table,
     is_builtin,
 )
-from kernvet.engine.rules.sources import source_groups
-from kernvet.engine.rules.suppress import suppress_entries
+from kernvet.engine.rules.sources import source_group
+from kernvet.engine.rules.suppress import suppress_entry
 from kernvet.engine.trust import is_yaml
 
 SECTIONS: Final = (
@@ -46,14 +47,7 @@ _HEAD = re.compile(r"([A-Za-z_]\w*)\s*(?:\(\s*((?:[A-Za-z_]\w*\s*(?:,\s*|(?=\)))
 
 def load_rules(path: Path | None, profiles: Iterable[str | os.PathLike[str]] = ()) -> RuleSet:
     """The built-in mappings and definitions are always there, since fields derive from them."""
-    loader = _Loader()
-    for builtin in *sorted(HELPERS.glob("*.yaml")), BUILTIN:
-        loader.merge(builtin, ())
-    loader.result.originals = loader.result.rules
-    loader.result.diff_originals = dict(loader.result.diff_rules)
-    # Even `extends: []` keeps it: no rule sees what was not read.
-    loader.result.rules = {INCOMPLETE_READ: loader.result.originals[INCOMPLETE_READ]}
-    loader.result.builtin_mappings = tuple(loader.result.mappings)
+    loader = _Loader(_builtin().copy())
     if path is None:
         loader.inherit_builtin_rules()
     else:
@@ -64,11 +58,23 @@ def load_rules(path: Path | None, profiles: Iterable[str | os.PathLike[str]] = (
     return loader.result
 
 
+@cache
+def _builtin() -> RuleSet:
+    loader = _Loader(result := RuleSet())
+    for path in *sorted(HELPERS.glob("*.yaml")), BUILTIN:
+        loader.merge(path, ())
+    result.originals, result.diff_originals = result.rules, dict(result.diff_rules)
+    # Even `extends: []` keeps this rule, or a file that was not read would look clean.
+    result.rules = {INCOMPLETE_READ: result.originals[INCOMPLETE_READ]}
+    result.builtin_mappings = tuple(result.mappings)
+    return result
+
+
 class _Loader:
     """Has a method for each section."""
 
-    def __init__(self) -> None:
-        self.result = RuleSet()
+    def __init__(self, result: RuleSet) -> None:
+        self.result = result
         self.merged: set[Path] = set()
 
     def inherit_builtin_rules(self) -> None:
@@ -113,12 +119,10 @@ class _Loader:
         self.result.target = document.choice(node, TARGETS, "target")
 
     def exclude(self, document: Document, node: Node) -> None:
-        for item in document.items(node):
-            with document.collecting():
-                self.result.exclude.append(document.glob(item))
+        self.result.exclude += document.each(node, Document.glob)
 
     def suppress(self, document: Document, node: Node) -> None:
-        self.result.suppress += suppress_entries(document, node)
+        self.result.suppress += document.each(node, suppress_entry)
 
     def time_limit(self, document: Document, node: Node) -> None:
         seconds = document.whole_number(node)
@@ -130,10 +134,10 @@ class _Loader:
         self.result.compile_commands = document.text(node).value
 
     def sources(self, document: Document, node: Node) -> None:
-        self.result.sources += source_groups(document, node)
+        self.result.sources += document.each(node, source_group)
 
     def launches(self, document: Document, node: Node) -> None:
-        self.result.launches += launch_groups(document, node)
+        self.result.launches += document.each(node, launch_group)
 
     def profiles(self, document: Document, node: Node) -> None:
         for item in document.items(node):
@@ -147,7 +151,7 @@ class _Loader:
         with collecting(self.result.mistakes):
             device = load_profile(name, folder, self.result.mistakes)
             namesakes = [other for other in self.result.devices if other.name == device.name]
-            # A reading knows its devices by name.
+            # Units name their devices, so two that compile differently need two names.
             if any(compiler_of(other) != compiler_of(device) for other in namesakes):
                 device = replace(device, name=f"{device.name} ({name.value})")
             if device not in self.result.devices:
@@ -157,8 +161,8 @@ class _Loader:
         mappings = self.result.mappings
         for name, (key, value) in document.entries(node).items():
             with document.collecting():
-                old = mappings.get(name)
-                new = _table(document, value, self.result.mapping_words.setdefault(name, {}))
+                old, words = mappings.get(name), dict(self.result.mapping_words.get(name, {}))
+                new, self.result.mapping_words[name] = _table(document, value, words), words
                 if old is not None and type(old) is not type(new) and isinstance(old, dict | tuple):
                     shape = "keys and values" if isinstance(old, dict) else "a list"
                     hint = "give it the same shape, or choose another name"
@@ -233,8 +237,8 @@ def _rule(document: Document, node: Node, inherited: RuleSource) -> RuleSource:
     keys = _keys(document, entries, has_steps)
     cases = {}
     for name, case in inherited.cases.items():
-        is_apart = "for" in case and "for" in inherited.keys and "for" not in keys
-        replaced = keys.keys() & {"severity"} if is_apart else keys.keys()
+        has_own_rows = "for" in case and "for" in inherited.keys and "for" not in keys
+        replaced = keys.keys() & {"severity"} if has_own_rows else keys.keys()
         kept = {part: inherited.keys.get(part) for part in keys if part not in replaced}
         cases[name] = kept | {part: text for part, text in case.items() if part not in replaced}
     for name, (_, body) in written_cases.items():

@@ -8,14 +8,20 @@ import pytest
 
 from kernvet.engine.rules.diagnostics import RulesError, Text
 from kernvet.engine.rules.loading import load_rules
+from kernvet.engine.rules.plans import Plans
 from kernvet.engine.rules.program import check_rules
 from support import cli, write
+
+
+@pytest.fixture(scope="module", autouse=True)
+def built_in_rules_are_cached():
+    Plans(load_rules(None)).check()
 
 
 def mistakes(text):
     """Of each mistake: the text that is underlined, and its message with its hint."""
     try:
-        check_rules(load_rules(write("kernvet.yaml", text)))
+        Plans(load_rules(write("kernvet.yaml", text))).check()
     except RulesError as error:
         assert {d.span.path for d in error.diagnostics} == {"kernvet.yaml"}, error
         return [
@@ -44,6 +50,8 @@ CASES = [
     ('exclude: ["a[bc"]', "a[bc", "not closed"),
     ("exclude:\n- !keep.cl", "!keep.cl", "put quotes around"),
     ("sources: [{glob: ../*.cl}]", "../*.cl", "bad glob"),
+    ("sources: [{glob: []}]", "{glob: []}", "lacks `glob`"),
+    ("launches: [{glob: , block: 8}]", "{glob: , block: 8}", "lacks `glob`"),
     ("rules: {launch-aritty: {severity: off}}", "launch-aritty", "did you mean 'launch-arity'?"),
     ("rules: {launch-arity: {severty: off}}", "severty", "did you mean 'severity'?"),
     ("rules: {launch-arity: {severity: warn}}", "warn", "did you mean 'warning'?"),
@@ -57,6 +65,11 @@ CASES = [
     (rule("__import__('os')"), "__import__", "unknown function"),
     (rule("(lambda: 1)"), "lambda: 1", "does not have this part of Python"),
     (rule(message="{k.nmae}"), "nmae", "did you mean 'name'?"),
+    (rule(message=" "), " ", "a message cannot be empty"),
+    (rule(steps=[{"at": "p", "message": ""}]), "", "a message cannot be empty"),
+    ("rules: {launch-arity: {message: , severity: note}}", "", "a message cannot be empty"),
+    (rule("k.name.split(kernels)[0]"), "kernels", "found list of function"),
+    (rule("next([], kernels)"), "next([], kernels)", "computed lists"),
     (rule(message="a { b"), "{", "no partner"),
     (rule(message="a {}"), "{}", "expected an expression"),
     (rule(message="{k.name:d}"), "name", "bad format"),
