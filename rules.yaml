@@ -890,7 +890,7 @@ rules:
     where: d.local_mem_size is not None
     require: local_bytes(k) <= d.local_mem_size
     message: >-
-      the kernel {k} takes {total_text(local_bytes(k))} bytes of local memory, but {d} has {d.local_mem_size}
+      the kernel {k} takes {qualifier(local_bytes(k))}{at_least(local_bytes(k))} bytes of local memory, but {d} has {d.local_mem_size}
     steps:
       - at: largest_variable(k, "local", 1)
         message: '{size_text(largest_variable(k, "local", 1))}'
@@ -908,7 +908,7 @@ rules:
         where: most_local_bytes(k)
         require: local_bytes(k) <= int(most_local_bytes(k))
         message: >-
-          the kernel {k} takes {total_text(local_bytes(k))} bytes of local memory, but its target environment has
+          the kernel {k} takes {qualifier(local_bytes(k))}{at_least(local_bytes(k))} bytes of local memory, but its target environment has
           {most_local_bytes(k)}
       launch:
         for: l in launches, d in devices
@@ -919,7 +919,7 @@ rules:
           local_bytes(l.declaration) + l.local_bytes <= d.local_mem_size if l.declaration
           else any(local_bytes(k) + l.local_bytes <= d.local_mem_size for k in kernels_for(l))
         message: >-
-          this launch adds {l.local_bytes} bytes of local memory to the {total_text(local_bytes(l.kernel))}
+          this launch adds {l.local_bytes} bytes of local memory to the {qualifier(local_bytes(l.kernel))}{at_least(local_bytes(l.kernel))}
           of {l.kernel}, but {d} has {d.local_mem_size}
         steps: []
         help: Give the launch less local memory.
@@ -930,7 +930,7 @@ rules:
                                        if d.local_mem_size is not None)
         require: at_least(local_bytes(k)) <= cuda_limit["shared_bytes"]
         message: >-
-          the kernel {k} takes {total_text(local_bytes(k))} bytes of static shared memory, but CUDA allows
+          the kernel {k} takes {qualifier(local_bytes(k))}{at_least(local_bytes(k))} bytes of static shared memory, but CUDA allows
           {cuda_limit["shared_bytes"]}
         help: Shrink the arrays, or make them dynamic and ask for more with cudaFuncSetAttribute.
       dynamic:
@@ -953,7 +953,7 @@ rules:
         where: d.max_constant_buffer_size is not None and not is_shader(k)
         require: constant_bytes(k) <= d.max_constant_buffer_size
         message: >-
-          the kernel {k} reaches {total_text(constant_bytes(k))} bytes of constant variables, but {d} allows
+          the kernel {k} reaches {qualifier(constant_bytes(k))}{at_least(constant_bytes(k))} bytes of constant variables, but {d} allows
           {d.max_constant_buffer_size}
         steps:
           - at: largest_variable(k, "constant", 1)
@@ -983,7 +983,7 @@ rules:
         where: is_for_nvidia(k) and not any(d.max_constant_buffer_size for d in devices)
         require: at_least(constant_bytes(k)) <= cuda_limit["constant_bytes"]
         message: >-
-          the kernel {k} reaches {total_text(constant_bytes(k))} bytes of constant variables, but CUDA allows
+          the kernel {k} reaches {qualifier(constant_bytes(k))}{at_least(constant_bytes(k))} bytes of constant variables, but CUDA allows
           {cuda_limit["constant_bytes"]}
     help: Move some of the data to global memory.
 
@@ -992,7 +992,7 @@ rules:
     where: d.max_parameter_size is not None
     require: argument_bytes(k) <= d.max_parameter_size
     message: >-
-      the arguments of the kernel {k} take {total_text(argument_bytes(k))} bytes, but {d} allows
+      the arguments of the kernel {k} take {qualifier(argument_bytes(k))}{at_least(argument_bytes(k))} bytes, but {d} allows
       {d.max_parameter_size}
     help: Put large arguments in a buffer, and pass a pointer to it.
     cases:
@@ -1009,7 +1009,7 @@ rules:
         where: is_for_nvidia(k) and not any(d.max_parameter_size for d in devices)
         require: at_least(argument_bytes(k)) <= cuda_limit["argument_bytes"]
         message: >-
-          the arguments of the kernel {k} take {total_text(argument_bytes(k))} bytes, but CUDA allows
+          the arguments of the kernel {k} take {qualifier(argument_bytes(k))}{at_least(argument_bytes(k))} bytes, but CUDA allows
           {cuda_limit["argument_bytes"]}
 
   device-work-group-size:

@@ -96,6 +96,7 @@ class _Nulls:
 def _tied_variables(loops: Comprehension, nulls: _Nulls) -> Iterator[Node]:
     """Those that `==` keeps in the unit at hand, as in `e for e in problems if e.function == f`."""
     tests = [test for c in loops.clauses if c.kind == "if" for test in _required(c.node)]
+    outside = _outer_variables(loops)
     present = {_access_path(test.args[0]) for test in tests if test.name == "truth"}
     for sides in (test.args for test in tests if test.name == "=="):
         if any(not is_in_file(side.type.row) or nulls.may_be("uncertain", side) for side in sides):
@@ -105,8 +106,17 @@ def _tied_variables(loops: Comprehension, nulls: _Nulls) -> Iterator[Node]:
             _access_path(side) in present or not nulls.may_be("optional", side) for side in sides
         ):
             for inner, outer in sides, sides[::-1]:
-                if outer.free.keys() <= loops.free.keys() and (start := _start_of_links(inner)):
+                if outer.free.keys() <= outside and (start := _start_of_links(inner)):
                     yield start
+
+
+def _outer_variables(loops: Comprehension) -> set[Variable | None]:
+    """With the parameters of a definition whose list the loops run over."""
+    outside: set[Variable | None] = {*loops.free}
+    for clause in loops.clauses:
+        if clause.kind == "let" and clause.node.free.keys() <= outside:
+            outside.add(clause.variable)
+    return outside
 
 
 def _access_path(node: Node) -> object:

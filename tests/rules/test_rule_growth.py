@@ -15,10 +15,10 @@ from support import write
 @pytest.fixture
 def growth(monkeypatch):
     """How many times the steps a job takes on four times the input."""
-    looks, worker = count(), session._worker
+    looks, work = count(), session._work
     monkeypatch.setattr(sqlite, "_STEPS_BETWEEN_TIME_CHECKS", 100)
     monkeypatch.setattr(Clock, "_is_up", lambda _: next(looks) < 0)
-    monkeypatch.setattr(session, "_worker", lambda *a: replace(worker(*a), has_own_process=False))
+    monkeypatch.setattr(session, "_work", lambda *a: replace(work(*a), has_own_process=False))
 
     def steps(job, size):
         before = next(looks)

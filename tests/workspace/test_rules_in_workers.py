@@ -22,7 +22,10 @@ def write_rules(**rules):
         f"  {name}:\n    for: {loops}\n    require: {test}\n    message: broken\n"
         for name, (loops, test) in rules.items()
     )
-    definitions = "define:\n  has_problems(f): any(e.function == f for e in problems)\n"
+    definitions = (
+        "define:\n  has_problems(f): any(e.function == f for e in problems)\n"
+        "  problems_of(f): '[e for e in problems if e.function == f]'\n"
+    )
     write("kernvet.yaml", f"extends: []\n{definitions}rules:\n{entries}")
 
 
@@ -50,6 +53,8 @@ def write_rules(**rules):
         ("o in ops", "any(e.function == next(o.module.functions) for e in problems)", False),
         ("p in params", "has_problems(p.function)", True),
         ("o in ops", "has_problems(o.param.function)", False),
+        ("f in functions", "len({e.line for e in problems_of(f)}) < 2", True),
+        ("f in functions", "any(e.line > 1 for g in functions for e in problems_of(g))", False),
     ],
 )
 def test_which_rules_stay_in_their_file(loops, test, expected):

@@ -8,7 +8,7 @@ define:
     {v for f in k.reachable if f.globals for v in f.globals if is_data_in(v, space)}
   bytes_in(k, space): >-
     sum(v.type.size for v in variables_in(k, space)) + sum(v.type.size for v in globals_in(k, space))
-  total_text(total): f"{'' if known(total) else 'at least '}{at_least(total)}"
+  qualifier(total): '"" if known(total) else "at least "'
   is_data_in(v, space): >-
     placed_space(v) == space and v.type.innermost.kind not in ["image", "sampler"] and "dynamic" not in v.attrs
   # Before 2.0, OpenCL has no variables in global memory, so `emit` moves the tables that fit.
