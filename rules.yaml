@@ -343,10 +343,12 @@ rules:
         message: "the kernel {e.subject} was not audited: {e.message}"
         help: Instantiate it, or say how the file is built, with -D and --arch or under `sources`.
       unread-launch:
-        where: e.cause == "unread-launch"
+        where: e.cause == "unread-launch" and e == next(unread_launches(e.file))
         require: false
-        message: "some launches of this function were not read, after an error: {e.message}"
-        help: Pass -I with the folders of missing headers, or install kernvet[cuda].
+        message: >-
+          some launches of this function{f" and of {len(unread_launches(e.file)) - 1} more"
+          if len(unread_launches(e.file)) > 1 else ""} were not read, after an error: {e.message}
+        help: Pass -I with the folders of missing headers and -D with missing macros, or install kernvet[cuda].
       unread-code:
         where: e.cause == "unread-code"
         require: false

@@ -11,6 +11,7 @@ PLACEHOLDERS: Final = range(0x7C10_0000, 0x7C20_0000)
 
 _CONSTANT = re.compile(rb"CL_[A-Z0-9_]++(?<=[A-Z0-9])(\s*+(?:\(|=(?!=)))?")
 _DEFINED = re.compile(rb"#[ \t]*define[ \t]+(\w+)")
+_BINDINGS_GUARD = re.compile(rb"#[ \t]*ifndef[ \t]+CL_HPP_\s+#[ \t]*define[ \t]+CL_HPP_\s")
 _CALL = rb"(%s)\s*\((?!\s*(?:const |cl_(?:kernel|command_queue|uint)\b))"
 _WANTED = re.compile(r"(?:ifdef |(?<!!)\bdefined[ (]+|if (?=\w+`))([A-Za-z]\w*)")
 _NEVER = re.compile(r"`# ?(?:el)?if 0`")
@@ -33,6 +34,11 @@ def opencl_names(text: bytes) -> tuple[set[str], set[str]]:
     own = {whole.removesuffix(after).decode() for whole, after in found if after}
     own.update(name.decode() for name in _DEFINED.findall(text))
     return {whole.decode() for whole, after in found if not after}, own
+
+
+def is_copy_of_bindings(text: bytes) -> bool:
+    """Whether it is Khronos's C++ header. A project may give a header of its own the same name."""
+    return bool(_BINDINGS_GUARD.search(text))
 
 
 def calls_in(text: bytes, names: Collection[str]) -> Iterator[WrittenCall]:

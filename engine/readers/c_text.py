@@ -132,10 +132,15 @@ def conditions_at(text: bytes, offset: int) -> tuple[str, ...]:
     return conditions[bisect_right(offsets, offset) - 1]
 
 
+def conditions_within_guard(text: bytes, offset: int) -> tuple[str, ...]:
+    """Without the file's include guard."""
+    guard, conditions = _GUARD.match(uncommented(text)), conditions_at(text, offset)
+    is_guarded = guard and conditions[:1] == conditions_at(text, guard.end())
+    return conditions[1:] if is_guarded else conditions
+
+
 def is_conditional(text: bytes, offset: int) -> bool:
-    """An include guard is no condition."""
-    guard = _GUARD.match(uncommented(text))
-    return conditions_at(text, offset) not in ((), guard and conditions_at(text, guard.end()))
+    return bool(conditions_within_guard(text, offset))
 
 
 def conditions_within(text: bytes, start: int, end: int) -> set[str]:

@@ -56,6 +56,12 @@ def load_profile(name: Text, folder: Path, mistakes: list[Diagnostic]) -> Device
     return Device(limits=limits, **values)
 
 
+def _name(document: Document, node: yaml.Node) -> str:
+    if not (name := document.text(node).value.strip()):
+        raise Mistake(document.span(node), "the name is empty", "leave it out to use the file's")
+    return name
+
+
 def _names(document: Document, node: yaml.Node) -> tuple[str, ...]:
     # pyopencl gives extensions as one text, with blanks between.
     return tuple(" ".join(document.text(item).value for item in document.items(node)).split())
@@ -77,7 +83,7 @@ def _features(document: Document, node: yaml.Node) -> tuple[str, ...]:
 
 
 _KEYS: Final[dict[str, Callable[[Document, yaml.Node], object]]] = {
-    "name": lambda document, node: document.text(node).value,
+    "name": _name,
     "profile": lambda document, node: document.choice(node, OPENCL_PROFILES, "profile"),
     "opencl_c_version": _version,
     "extensions": _names,

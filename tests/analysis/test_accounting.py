@@ -132,6 +132,13 @@ def test_a_rule_that_did_not_run_has_not_passed():
     assert [case.is_skipped for case in suites["device-local-memory"]] == [True]
 
 
+def test_a_kernel_with_a_device_does_not_speak_for_one_without():
+    write("k.cu", "__global__ void k() {}")
+    assert "device-local-memory" in kernvet.audit(".").rules_run
+    write("k.cl", "kernel void k() {}")
+    assert "device-local-memory" in kernvet.audit(".").left_out("rule")
+
+
 @pytest.mark.parametrize("format_", FORMATS)
 def test_every_format_says_what_was_left_out(format_):
     write("ok.mlir", launcher()), write("vendor/k.mlir", FAULTY), write("k.wgsl", "")

@@ -198,9 +198,13 @@ def audit(folder, **options):
         {"host_c": REFUSED},
         {"host_cpp": REFUSED},
         {"host_cpp": BINDINGS},
+        {
+            "host_cpp": re.sub(r"<CL/\w+\.hpp>", '"cl.hpp"', BINDINGS),
+            "cl_hpp": "#ifndef CL_HPP_\n#define CL_HPP_\nvoid f() { clSetKernelArg(k); }\n#endif",
+        },
         {"run_c": SILENT, "start_c": CREATOR, "state_h": STATE, "other_c": "not C at all"},
     ],
-    ids=["c", "c++", "bindings", "across-files"],
+    ids=["c", "c++", "bindings", "copy-of-bindings", "across-files"],
 )
 def test_faults_are_found_where_they_are_marked(tmp_path, files):
     report = audit(write(tmp_path, **files))

@@ -172,6 +172,38 @@ def test_a_launch_that_cannot_run_is_not_judged():
     assert faults(path) == marked(path)
 
 
+def test_a_case_knows_the_variable_that_chose_it():
+    unit = read("""
+        __global__ void k() {}
+        void f(int n, int &shared, int changed) {
+          dim3 block(n, 2);
+          switch (n) {
+            case 8: k<<<1, n>>>(); break;
+            case 16: { k<<<1, block>>>(); return; }
+            case 32: case 64: k<<<1, n>>>(); break;
+            case 128: k<<<1, n>>>();
+            case 256: k<<<1, n>>>(); break;
+            default: k<<<1, n>>>();
+          }
+          k<<<1, block>>>();
+          switch (shared) { case 8: k<<<1, shared>>>(); }
+          switch (changed) { case 8: changed = n; k<<<1, changed>>>(); }
+          switch ((char)n) { case 8: k<<<1, n>>>(); }
+        }""")
+    widths = [launch.block[0] for launch in unit.launches]
+    assert widths == [8, 16] + [None] * 8
+
+
+def test_a_name_that_a_condition_hides_is_told_once_with_that_condition():
+    write("sizes.h", "#ifndef SIZES\n#define SIZES\n#ifdef GPU\n#define BLOCK 64\n#endif\n#endif")
+    launchers = "".join(f"void f{n}() {{ k<<<1, BLOCK>>>(); }}\n" for n in range(3))
+    write("k.cu", f'#include "sizes.h"\n__global__ void k() {{}}\n{launchers}')
+    [note] = kernvet.audit(".").findings
+    assert "this function and of 2 more" in note.message
+    assert note.message.endswith("'BLOCK', defined under `#ifdef GPU`")
+    assert not kernvet.audit(".", define="GPU").findings
+
+
 def test_limits_and_host_memory():
     path = write("k.cu", """
         __constant__ char table[65537];

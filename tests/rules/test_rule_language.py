@@ -167,6 +167,7 @@ def test_an_exported_profile_loads_as_the_same_device():
         ("local_mem_size: 32KB", r"p.yaml:1:17: expected a whole number"),
         ("local_memsize: 1", "did you mean 'local_mem_size'"),
         ("", "is empty"),
+        ("name:\nlocal_mem_size: 1", "the name is empty"),
     ],
 )
 def test_a_faulty_profile_is_refused(text, words):

@@ -37,7 +37,10 @@ _OWN_RULES = {
 COMMENTS: Final = """
     (d.file.path, d.line, d.column, d.file.is_old, d.text, d.applies_to) for d in directives
 """
-_ENVIRONMENTS = "m for m in modules if m.environment == 'target_env' or is_cuda(m)"
+_STATES_DEVICE = """
+    (m.environment == "target_env" or is_cuda(m), any(f.is_kernel for f in m.functions))
+    for m in modules
+"""
 _ERRORS = """
     (p.file.origin.path, p.file.variant, problem_text(p), p.file.path, p.line, p.column,
      p.function.name)
@@ -60,7 +63,7 @@ class Audit:
 
     @property
     def request(self) -> Request:
-        queries = [*COUNTS, COMMENTS, _ENVIRONMENTS]
+        queries = [*COUNTS, COMMENTS, _STATES_DEVICE]
         queries += [_LOCAL_BYTES, _PARAMS] * self.inventory + [_ERRORS] * self.later_errors
         rules = [id_ for id_ in self.plans.ruleset.rules if id_ in self._ids]
         return Request(rules=rules, queries=queries)
@@ -105,9 +108,11 @@ class Audit:
         } | {rule.id: TURNED_OFF for rule in _own_rules(ruleset) if rule.severity == "off"}
 
     def _not_run(self, session: Session, report: Report) -> list[str]:
-        """The chosen rules that lack a device. A target environment is a device too."""
+        """The chosen rules that lack a device for some kernel. A module may state its own."""
         obstacles = self._obstacles
-        if not (session.ruleset.devices or session.query(_ENVIRONMENTS)):
+        modules = () if session.ruleset.devices else session.query(_STATES_DEVICE)
+        has_any = session.ruleset.devices or any(is_stated for is_stated, _ in modules)
+        if not has_any or any(has_kernel and not is_stated for is_stated, has_kernel in modules):
             # A rule may also have cases that need no device.
             reported = {row.rule for row in (*report.findings, *report.undecided)}
             obstacles = {
@@ -115,6 +120,7 @@ class Audit:
                 for id_, rule in self.plans.rules("sqlite").rules.items()
                 if rule.device_checks and id_ not in reported
             } | obstacles
+        if not has_any:
             runnable_ids(self._known, self.select, self.ignore, obstacles)  # For its error.
         chosen = chosen_ids(self._known, self.select, self.ignore)
         return sorted(id_ for id_ in chosen if obstacles.get(id_) == _NO_DEVICE)

@@ -8,6 +8,9 @@ from pathlib import Path
 from typing import Final
 
 from kernvet.engine.errors import KernvetError
+from kernvet.engine.readers.c_headers import headers_of
+from kernvet.engine.readers.c_sources import is_copy_of_bindings
+from kernvet.engine.readers.neighbours import Neighbourhood
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.errors import errors_of
 from kernvet.engine.readers.opencl_c.translation import _index, _own_environment
@@ -80,10 +83,8 @@ def _parse(source: Source, more: Sequence[str]) -> int:
     ]
     words += [f"-D{name}={value}" for name, value in build.defines]
     words += [f"-U{name}" for name in build.undefine]
-    files = [
-        clang.UnsavedFile(os.fsencode(name), text, len(text))
-        for name, text in {str(source.path): source.data, **_HEADERS}.items()
-    ]
+    texts = {str(source.path): source.data, **_HEADERS, **_bindings_in_project(source)}
+    files = [clang.UnsavedFile(os.fsencode(name), text, len(text)) for name, text in texts.items()]
     with _own_environment():
         unit: int = clang.parse(
             *(_index(), os.fsencode(source.path)),
@@ -93,3 +94,11 @@ def _parse(source: Source, more: Sequence[str]) -> int:
     if not unit:
         raise KernvetError("clang crashed on it")
     return unit
+
+
+def _bindings_in_project(source: Source) -> dict[str, bytes]:
+    """Many projects keep a copy of Khronos's header, for which ours stands in too."""
+    near = Neighbourhood(source.path, source.build.folders)
+    headers = headers_of(str(source.path), source.data, source.build.include, near.text)
+    ours = _HEADERS[f"{OWN_FOLDER}/CL/opencl.hpp"]
+    return {path: ours for path, text in headers.texts.items() if is_copy_of_bindings(text)}

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from kernvet.engine.ir.attributes import abridged
 from kernvet.engine.ir.program import Function, Place, Problem, Unit
 from kernvet.engine.readers import strings
+from kernvet.engine.readers.c_text import conditions_within_guard, definitions_in
 from kernvet.engine.readers.cuda.outline import Outline
 from kernvet.engine.readers.cuda.translation import CudaTranslation, Span, span_of
 from kernvet.engine.readers.opencl_c import libclang as clang
@@ -41,13 +42,17 @@ class Problems:
         """Where clang may have dropped some of each function."""
 
     def _placed(self) -> Iterator[_Placed]:
-        translation = self._translation
+        translation, conditions = self._translation, _conditions_of_definitions(self._translation)
         for error, trail in zip(translation.errors, translation.trails(), strict=True):
             for location in trail:
                 file, offset = clang.expansion(location)
                 if not translation.is_library(file):
                     if _is_in_assembly(translation.contents(file or 0), offset):
                         error = error._replace(message=f"{error.message} (in inline assembly)")
+                    elif error.cause == "undefined-name" and (
+                        test := conditions.get(error.subject)
+                    ):
+                        error = error._replace(message=f"{error.message}, defined under {test}")
                     yield _Placed(error, location, file, offset)
                     break
 
@@ -145,6 +150,17 @@ def unread_strings(source: Source) -> Iterator[Problem]:
         for name, offset in program.kernels:
             why = "this file is read as CUDA or HIP"
             yield Problem(why, lines.place(offset), cause="unread-string", subject=name)
+
+
+def _conditions_of_definitions(translation: CudaTranslation) -> dict[str | None, str]:
+    """For each name that clang has missed and the project defines, the directives around that."""
+    missed = {error.subject for error in translation.errors if error.cause == "undefined-name"}
+    return {
+        name: ", ".join(conditions_within_guard(text, offset))
+        for text in (translation.sources().values() if missed else ())
+        for name, offset in definitions_in(text).items()
+        if name in missed
+    }
 
 
 def _is_conditional(function: bytes) -> bool:

@@ -1,14 +1,16 @@
 """Constant propagation through a host function, which gives what is known at each call.
 
 One pass goes through the statements in order. It forgets a variable at any statement that may
-assign it along only some paths, and never trusts one whose address is taken.
+assign it along only some paths, and never trusts one whose address is taken. A case of a `switch`
+knows the variable that chose it.
 """
 
-from collections.abc import Callable, Container, Mapping, Sequence, Set
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence, Set
 from typing import Final
 
 from kernvet.engine.readers.cuda.expressions import CASTS
 from kernvet.engine.readers.cuda.host_values import Evaluator, Value, Values
+from kernvet.engine.readers.cuda.types import is_reference
 from kernvet.engine.readers.cuda.uses import Uses, operator_of
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.bodies import stack_for
@@ -33,6 +35,8 @@ _EXITS: Final = ("exit", "_Exit", "quick_exit", "abort", "terminate", "__assert_
 class Propagation:
     def __init__(self, evaluator: Evaluator, uses: Uses, visit: Visitor) -> None:
         self._value, self._uses, self._visit = evaluator.value, uses, visit
+        self._initializers: dict[int, Syntax] = {}
+        """Of the variables that never change, in the order of their declarations."""
 
     def run(self, parameters: Values, is_live: bool) -> None:
         # One that is not known may be a reference, which others can change.
@@ -55,6 +59,9 @@ class Propagation:
         elif kind == Node.LAMBDA:
             values = _without(values, self._uses.assigned)
         test = self._test(node, values) if count > 1 else None
+        if kind == Node.SWITCH and test is None and (subject := self._subject(node)):
+            self._cases(node.children[1].children, subject, values, is_live)
+            return False
         skipped, jumps = () if test is None else _skipped(node, bool(test)), False
         for index, child in enumerate(node.children):
             if index in skipped:
@@ -75,6 +82,32 @@ class Propagation:
         elif node.kind in (Node.IF, Node.CONDITIONAL, Node.WHILE, Node.SWITCH):
             test = node.children[node.kind == Node.IF and has_init(node)]
         return self._value(test, values) if test else None
+
+    def _subject(self, switch: Syntax) -> int | None:
+        """The variable that it tests, if that never changes."""
+        test, body, *_ = switch.children
+        while test.kind == Unexposed.IMPLICIT:
+            test = test.children[-1]
+        if test.kind != Node.REFERENCE or body.kind != Node.BLOCK:
+            return None
+        variable = clang.referenced(test.cursor)
+        is_own = not is_reference(clang.type_of(variable)) and clang.is_static(variable) != 1
+        is_fixed = variable.declaration not in self._uses.assigned | self._uses.escaped
+        return variable.declaration if is_own and is_fixed else None
+
+    def _cases(
+        self, statements: Sequence[Syntax], subject: int, values: Values, is_live: bool
+    ) -> None:
+        """A case that shares its code with another knows nothing more."""
+        for first, *rest in _branches(statements):
+            known = _without(values, self._uses.assigned)
+            is_shared = any(map(_has_jump_target, (*first.children, *rest)))
+            if first.kind == Node.CASE and len(first.children) == 2 and not is_shared:
+                known = known | {subject: self._value(first.children[0], known)}
+                for key, initializer in self._initializers.items():
+                    if key != subject and key in known:
+                        known[key] = self._value(initializer, known) or known[key]
+            self._sequence([first, *rest], dict(known), is_live)
 
     def _sequence(self, statements: Sequence[Syntax], values: Values, is_live: bool) -> bool:
         has_jumped = False
@@ -101,6 +134,8 @@ class Propagation:
                     continue
                 is_known = is_set and key not in assigned
                 values[key] = self._value(variable.children[-1], values) if is_known else None
+                if is_known and key not in self._uses.assigned:
+                    self._initializers[key] = variable.children[-1]
 
     def _assign(self, assignment: Syntax, before: Values, values: Values) -> None:
         """Only a variable that is trusted has an entry."""
@@ -115,6 +150,29 @@ class Propagation:
             values[key] = self._value(source, before)
         elif isinstance(old := before[key], Mapping) and member in old:
             values[key] = {**old, member: self._value(source, before)}
+
+
+def _branches(statements: Sequence[Syntax]) -> Iterator[Sequence[Syntax]]:
+    """The body of a `switch`, cut before each label that nothing falls through to."""
+    start = 0
+    for index, statement in enumerate(statements):
+        if index and statement.kind in _JUMP_TARGETS and _ends_in_jump(statements[index - 1]):
+            yield statements[start:index]
+            start = index
+    if statements:
+        yield statements[start:]
+
+
+def _ends_in_jump(statement: Syntax) -> bool:
+    while statement.kind in (Node.BLOCK, *_JUMP_TARGETS) and statement.children:
+        statement = statement.children[-1]
+    return statement.kind in _JUMPS
+
+
+def _has_jump_target(node: Syntax) -> bool:
+    if node.is_expression:
+        return False
+    return node.kind in _JUMP_TARGETS or any(map(_has_jump_target, node.children))
 
 
 def _skipped(node: Syntax, test: bool) -> Container[int]:

@@ -92,6 +92,7 @@ define:
   functions_with(e): >-
     "this function was" if len({o.function.line for o in same_errors(e)}) == 1
     else f"this function and {len({o.function.line for o in same_errors(e)}) - 1} more were"
+  unread_launches(f): '[e for e in problems if e.file == f and e.cause == "unread-launch"]'
   # A macro that is not defined, and is given a type, looks like a cast that lacks its operand.
   is_syntax_error(e): >-
     matches(e.message, "^(expected|extraneous|unterminated) (?!.*function-style cast)")

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import TypeVar
 
 from msgspec import msgpack, structs
@@ -14,9 +13,8 @@ from kernvet.engine.analysis.hosts.events import TextualCall
 from kernvet.engine.host_api import Role, written_calls
 from kernvet.engine.ir.hosts import Argument, Handle, Host, HostLaunch, LinkedHost
 from kernvet.engine.ir.outline import Outline
-from kernvet.engine.readers.c_sources import calls_in
+from kernvet.engine.readers.c_sources import calls_in, is_copy_of_bindings
 from kernvet.engine.workspace.hosts.matching import Matcher
-from kernvet.engine.workspace.hosts.search import BINDINGS
 from kernvet.engine.workspace.hosts.stated import Stated
 from kernvet.engine.workspace.inputs import text_of
 
@@ -57,9 +55,9 @@ def linked(read: Sequence[tuple[str, Host]], api: Mapping[str, Role], matcher: M
 
 def _written(paths: Collection[str], api: Mapping[str, Role]) -> Iterator[TextualCall]:
     actions = written_calls(api)
-    # A copy of the C++ bindings has many calls that its project never makes.
-    for path in sorted(path for path in paths if Path(path).name not in BINDINGS):
-        for call in calls_in(text_of(path), actions):
+    for path in sorted(paths):
+        text = text_of(path)
+        for call in () if is_copy_of_bindings(text) else calls_in(text, actions):
             yield TextualCall(actions[call.name], (path, call.line, call.column))
 
 

@@ -22,7 +22,7 @@ _HEADERS = (".h", ".hh", ".hpp", ".hxx")
 _SDK_FOLDERS = ("CL", "OpenCL")
 _SDK_HEADER = re.compile(r"(?:cl|cl2|opencl|cl_\w+)\.h(?:pp)?")
 _TYPES = ("cl_kernel", "cl::Kernel", "cl::Program", "cl::make_kernel", "cl::compatibility")
-BINDINGS = ("cl.hpp", "cl2.hpp", "opencl.hpp")
+_BINDINGS = ("cl.hpp", "cl2.hpp", "opencl.hpp")
 _PYOPENCL = re.compile(rb"pyopencl\b(?<!\wpyopencl)")
 _FIXED_CONSTANTS = {
     "CL_SUCCESS",
@@ -37,7 +37,7 @@ _FIXED_CONSTANTS = {
 
 def hosts_among(texts: Mapping[Path, bytes], api: Collection[str]) -> list[Path]:
     """Those that mention the API, or include a header that does. No other file is parsed."""
-    patterns = _any_of([*_TYPES, *BINDINGS, *api])
+    patterns = _any_of([*_TYPES, *_BINDINGS, *api])
     python = {path for path in texts if path.suffix.lower() == ".py"}
     in_c = {path: text for path, text in texts.items() if not (path in python or _is_of_sdk(path))}
     found = {path for path, text in in_c.items() if any(each.search(text) for each in patterns)}
