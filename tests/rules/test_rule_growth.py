@@ -11,6 +11,14 @@ from kernvet.engine.store import sqlite
 from kernvet.engine.workspace import session
 from support import write
 
+PROGRAM = """
+import numpy as np, pyopencl as cl
+context = cl.create_some_context()
+queue = cl.CommandQueue(context)
+program = cl.Program(context, open("k.cl").read()).build()
+"""
+LAUNCH = "program.k{}(queue, (1,), None, np.{}(1))"
+
 
 @pytest.fixture
 def growth(monkeypatch):
@@ -47,6 +55,7 @@ def program(size):
         "count(any(c.callee == f for c in calls) for f in functions)",
         "count(any(g.variadic for g in f.module.functions) for f in functions)",
         "len([p for p in params for k in kernels if p.function.name == k.name])",
+        "len([p for p in params for f in functions for q in f.params if q == p])",
     ],
 )
 def test_a_join(expression, growth):
@@ -91,5 +100,18 @@ def test_a_diff_of_many_kernels_in_one_file(name, is_moved, growth):
         for path in "old/a.mlir", "new/b.mlir" if is_moved else "new/a.mlir":
             write(f"{size}/{path}", f"gpu.module @m {{\n{between.join(kernels)}\n}}")
         kernvet.diff(f"{size}/old", f"{size}/new")
+
+    assert 2 < growth(diff) < 5
+
+
+def test_a_diff_of_many_kernels_that_change_with_their_host(growth):
+    def diff(size):
+        for side, type_, scalar in ("old", "int", "int32"), ("new", "long", "int64"):
+            kernels = (f"kernel void k{i}({type_} n) {{}}" for i in range(size))
+            write(f"{size}/{side}/k.cl", "\n".join(kernels))
+            launches = (LAUNCH.format(i, scalar) for i in range(size))
+            write(f"{size}/{side}/host.py", "\n".join([PROGRAM, *launches]))
+        changes = kernvet.diff(f"{size}/old", f"{size}/new").findings
+        assert [change.severity for change in changes] == ["note"] * size
 
     assert 2 < growth(diff) < 5

@@ -90,10 +90,13 @@ define:
 
   # Diffs. A host has changed with a kernel if it gives other arguments than before, and all fit.
   handles_for(k): "[h for h in handles if h.name == k.name and k in kernels_of(h)]"
-  is_for(x, k): known(x.handles) and k in kernels_for(x)
+  launches_for(k): >-
+    [l for l in launches if known(l.handles) for h in l.handles if h.name == k.name and k in kernels_of(h)]
+  arguments_for(k): >-
+    [a for a in arguments if known(a.handles) for h in a.handles if h.name == k.name and k in kernels_of(h)]
   given_in(path, k): >-
     join(sorted({f"{a.index} {a.passing} {a.size} {a.type.spelling if known(a.type) else ''}"
-                 for a in arguments if a.file.path == path and is_for(a, k)}))
+                 for a in arguments_for(k) if a.file.path == path}))
   fits_kernel(a): >-
     is_matched(a)
     and all(known(type_fault(a, p)) and not (type_fault(a, p) or space_fault(a, p) or layout_fault(a, p))
@@ -103,10 +106,10 @@ define:
     or any(h.name is None for h in handles if not h.file.is_old)
   hosts_changed_with(k): known(hosts_fit_anew(k)) and hosts_fit_anew(k)
   hosts_fit_anew(k): >-
-    not is_public(k) and not has_lost_host and any(is_for(l, k) for l in launches)
-    and all(known(l.given) and not unset_params(l, k) for l in launches if is_for(l, k))
+    not is_public(k) and not has_lost_host and len(launches_for(k)) > 0
+    and all(known(l.given) and not unset_params(l, k) for l in launches_for(k))
     and all(fits_kernel(a) and given_in(a.file.path, k) != given_in(a.file.path, k.previous)
-            for a in arguments if is_for(a, k))
+            for a in arguments_for(k))
   hosts_dropped(k): >-
     not is_public(k) and not has_lost_host and len(handles_for(k)) > 0
     and not any(h.name == k.name and not h.file.is_old for h in handles)

@@ -83,7 +83,7 @@ class Narrowing(NamedTuple):
     """What later clauses ask of a loop's variable, by which its rows can be looked up."""
 
     own: list[Clause]
-    """The filters and bindings that need no other variable."""
+    """The clauses that need no other variable."""
     sides: list[tuple[Node, Node]]
     """Of equalities: the side that needs only this variable, and the one that is known before."""
 
@@ -91,8 +91,28 @@ class Narrowing(NamedTuple):
     def filters(self) -> bool:
         return any(clause.kind == "if" for clause in self.own)
 
+    @property
+    def has_loops(self) -> bool:
+        """Then a row has a key for each item of its lists."""
+        return any(clause.kind == "for" for clause in self.own)
+
 
 def narrowing(
+    variable: Variable, later: Sequence[Clause], bound: Collection[Variable]
+) -> Narrowing:
+    """It goes through the row's own lists only if that gives more equalities."""
+    direct = _narrowing(variable, [clause for clause in later if clause.kind != "for"], bound)
+    clauses = [clause for clause in later if clause.kind != "for" or _is_stored_list(clause.node)]
+    nested = _narrowing(variable, clauses, bound)
+    return nested if len(nested.sides) > len(direct.sides) else direct
+
+
+def _is_stored_list(node: Node) -> bool:
+    listing = node.type.listing
+    return isinstance(node, nodes.Attribute) and not (node.demands or (listing and listing.closure))
+
+
+def _narrowing(
     variable: Variable, later: Sequence[Clause], bound: Collection[Variable]
 ) -> Narrowing:
     found, inner = Narrowing([], []), {variable}
@@ -104,7 +124,7 @@ def narrowing(
         return bool(node.free) and node.free.keys() <= set(bound) - inner
 
     for clause in later:
-        if clause.kind != "for" and is_inner(clause.node):
+        if is_inner(clause.node):
             found.own.append(clause)
             inner.update([clause.variable] if clause.variable else [])
         elif clause.kind == "if" and (sides := _equated(clause.node)):

@@ -42,6 +42,7 @@ class _Candidates(NamedTuple):
     applied: list[Clause]
     """The filters that hold for all of them, and need not be tested again."""
     may_be_unknown: bool
+    has_many_keys: bool
 
 
 class Loops:
@@ -99,20 +100,21 @@ class Loops:
             item = self.relations.all_rows(frame := Frame(), variable.type.row or "")
             env, (rank, _) = {variable: item}, frame.ordering()
             for clause in narrowing.own:
-                value = self.lower(clause.node, frame, env)
                 if clause.variable:
-                    env[clause.variable] = value
+                    env[clause.variable] = self._bound(clause, clause.variable, frame, env, [])
                 else:
+                    value = self.lower(clause.node, frame, env)
                     frame.require(Unindexed(not_false(value)))
-                    applied += [clause] * (value.unknown is None)
+                    applied += [clause] * (value.unknown is None and not narrowing.has_loops)
             sides = [self.lower(side, frame, env) for side, _ in narrowing.sides]
             keys, unknown = _join_keys(sides), any_of(side.unknown for side in sides)
             parts, types = (keys.parts, keys.types) if sides else ([], [])
             columns = [*parts, item.value, rank, false() if unknown is None else unknown]
             rows = frame.select(*labelled(columns))
+            rows = rows.distinct() if narrowing.has_loops else rows
             name = self.writer.store(frame, rows, [*types, NUMBER, NUMBER, BOOLEAN], len(types) + 1)
             draft.kept.add(name)
-        return _Candidates(draft.named(name), applied, unknown is not None)
+        return _Candidates(draft.named(name), applied, unknown is not None, narrowing.has_loops)
 
     def _matching(
         self, frame: Frame, outer: Sequence[Sql], candidates: _Candidates, kind: str
@@ -133,7 +135,8 @@ class Loops:
 
     def _possible_pairs(self, inputs: Inputs, candidates: _Candidates) -> str:
         """Three statements, since one with OR would visit every pair."""
-        name = self.writer.create([*inputs.key_types, NUMBER, NUMBER], len(inputs.key) + 1)
+        types, indexed = [*inputs.key_types, NUMBER, NUMBER], len(inputs.key) + 1
+        name = self.writer.create(types, 0 if candidates.has_many_keys else indexed)
         width = len(_join_keys(inputs.values).types)
 
         def add(frame: Frame, key: Sequence[Expr], candidate: Source, *tests: Expr) -> None:
@@ -157,7 +160,11 @@ class Loops:
             candidate = (frame := Frame()).join(candidates.name)
             key = inputs.keys.columns(frame.join(inputs.name))
             add(frame, key, candidate, is_unknown(candidate))
-        return name
+        if not candidates.has_many_keys:
+            return name
+        pairs = (frame := Frame()).join(name)
+        columns = [pairs.column(f"c{i}", type_) for i, type_ in enumerate(types)]
+        return self.writer.store(frame, frame.select(*columns).distinct(), types, indexed)
 
     def _items(
         self, node: Node, frame: Frame, env: Env, variable: Variable, narrowing: Narrowing
