@@ -89,6 +89,12 @@ def test_address_space_errors_are_that_finding_alone(text):
     assert found(write("k.cl", text), std=["CL1.2"]) == [("pointer-address-space", 1)]
 
 
+def test_a_file_with_more_errors_than_clang_reports_is_still_read():
+    text = "\n".join(f"kernel void k{i}(int *p) {{}}" for i in range(1100))
+    rules = [rule for rule, _ in found(write("k.cl", text))]
+    assert (rules.count("kernel-param"), rules.count("incomplete-read")) == (1000, 1)
+
+
 def test_what_older_compilers_only_warn_of_is_read():
     text = "kernel void k(global char *p) { global float *q = p; ulong address = q; }"
     assert found(write("k.cl", text)) == [("compiler-warning", 1)] * 2

@@ -90,7 +90,7 @@ class ClangBodies:
             for error in self._translation.errors
             if error.location.encoding
             and not clang.is_before(error.location, start)
-            and not (end.encoding and clang.is_before(end, error.location))
+            and not clang.is_before(end, error.location)
         ]
         silence = self._silence
         return inside or ([start] if silence and not clang.is_before(start, silence) else [])

@@ -163,7 +163,7 @@ location = _bind("getCursorLocation", Location, Cursor)
 extent = _bind("getCursorExtent", Range, Cursor)
 start = _bind("getRangeStart", Location, Range)
 end = _bind("getRangeEnd", Location, Range)
-is_before = _bind("isBeforeInTranslationUnit", c_uint, Location, Location)
+_is_before = _bind("isBeforeInTranslationUnit", c_uint, Location, Location)
 is_in_system_header = _bind("Location_isInSystemHeader", c_int, Location)
 file_name = _bind_text("getFileName", c_void_p, errors="surrogateescape")
 
@@ -367,3 +367,8 @@ def printed_head(function: Cursor) -> str:
     text = _printed(function, policy)
     _dispose_policy(policy)
     return text
+
+
+def is_before(first: Location, second: Location) -> bool:
+    """False if either is nowhere, as the error "too many errors" is. libclang would crash."""
+    return bool(first.encoding and second.encoding and _is_before(first, second))

@@ -39,11 +39,10 @@ def _problem(error: Error, functions: Sequence[Cursor], declarations: Declaratio
 
 def function_around(location: Location, functions: Sequence[Cursor]) -> Cursor | None:
     def starts_later(function: Cursor) -> bool:
-        start = clang.start(clang.extent(function))
-        return bool(start.encoding and clang.is_before(location, start))
+        return clang.is_before(location, clang.start(clang.extent(function)))
 
     index = bisect_left(functions, True, key=starts_later)
     if not index:
         return None
     end = clang.end(clang.extent(functions[index - 1]))
-    return functions[index - 1] if end.encoding and clang.is_before(location, end) else None
+    return functions[index - 1] if clang.is_before(location, end) else None

@@ -78,7 +78,7 @@ class Statements(Expressions):
 
     def _pass_errors(self, limit: Location) -> None:
         passed = []
-        while self._errors and limit.encoding and clang.is_before(self._errors[0], limit):
+        while self._errors and clang.is_before(self._errors[0], limit):
             passed.append(self._errors.popleft())
         if passed:
             self._dropped(passed[0])
