@@ -197,6 +197,22 @@ def test_raw_strings_are_unwrapped_in_place():
     assert [(f.name, *f.place[:2]) for f in unit.functions] == [("first", 3, 13), ("second", 5, 62)]
 
 
+def test_a_stringifying_macro_is_unwrapped_in_place():
+    unit = read(r"""
+        MSTRINGIFY(  // It's not closed by this: )
+        \n#define ARGUMENTS (void)\n
+        kernel void first ARGUMENTS { printf(")\n"); }
+        )
+        stringize
+        (kernel void second(void) { char c = ')'; });
+    """)
+    assert [(f.name, *f.place[:2]) for f in unit.functions] == [("first", 3, 13), ("second", 6, 14)]
+
+
+def test_a_stringifying_macro_that_is_never_closed_is_a_problem():
+    assert found(write("k.cl", "STRINGIFY(\nkernel void k(void) {}")) == [("incomplete-read", 2)]
+
+
 @pytest.mark.parametrize(
     "data",
     [

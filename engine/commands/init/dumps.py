@@ -14,7 +14,7 @@ from pathlib import Path
 from kernvet.engine.errors import KernvetError
 from kernvet.engine.ir.build import MACRO_HEAD, MACRO_NAME, STANDARDS
 from kernvet.engine.paths import project_path, shown_path
-from kernvet.engine.readers.opencl_c.translation import unwrapped
+from kernvet.engine.readers.opencl_c.wrappers import unwrapped
 from kernvet.engine.rules.ruleset import SourceGroup
 from kernvet.engine.workspace.inputs import content_of
 

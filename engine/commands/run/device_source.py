@@ -8,7 +8,7 @@ from kernvet.engine.errors import KernvetError
 from kernvet.engine.hashing import digest
 from kernvet.engine.ir.build import Build
 from kernvet.engine.ir.program import Unit
-from kernvet.engine.readers.opencl_c.translation import unwrapped
+from kernvet.engine.readers.opencl_c.wrappers import unwrapped
 from kernvet.engine.readers.strings import programs_in
 from kernvet.engine.runtime.code import SourceText
 from kernvet.engine.workspace.inputs import header_digest

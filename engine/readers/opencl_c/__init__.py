@@ -19,9 +19,10 @@ from kernvet.engine.readers.opencl_c.params import Params
 from kernvet.engine.readers.opencl_c.problems import read_problems
 from kernvet.engine.readers.opencl_c.references import References
 from kernvet.engine.readers.opencl_c.settling import Guess
-from kernvet.engine.readers.opencl_c.translation import is_in_clangs_file, unwrapped
+from kernvet.engine.readers.opencl_c.translation import is_in_clangs_file
 from kernvet.engine.readers.opencl_c.types import DEEPEST, Types
 from kernvet.engine.readers.opencl_c.warnings import read_warnings
+from kernvet.engine.readers.opencl_c.wrappers import unwrapped
 from kernvet.engine.readers.source import Source
 
 _TYPE_DECLARATIONS = (Node.STRUCT, Node.UNION, Node.ENUM, Node.TYPEDEF)

@@ -22,8 +22,9 @@ from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c import preludes, stand_ins
 from kernvet.engine.readers.opencl_c.includes import refusal_of
 from kernvet.engine.readers.opencl_c.stand_ins import StandIn, undefined_names
-from kernvet.engine.readers.opencl_c.translation import Translation, unwrapped
+from kernvet.engine.readers.opencl_c.translation import Translation
 from kernvet.engine.readers.opencl_c.usage import Usage
+from kernvet.engine.readers.opencl_c.wrappers import unwrapped
 
 _MOST_PARSES: Final = 24
 

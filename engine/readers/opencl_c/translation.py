@@ -1,7 +1,6 @@
 """Has clang parse one file."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from ctypes import c_char_p
@@ -28,23 +27,6 @@ _ENVIRONMENT = {
     "SOURCE_DATE_EPOCH": None,
 }
 _SKIP_BODIES, _KEEP_GOING = 0x40, 0x200
-_RAW_STRING_START = re.compile(
-    rb'(?:\xef\xbb\xbf|\s|//[^\n]*|/\*.*?\*/)*+(R"([^\s()\\]{0,16})\()', re.DOTALL
-)
-
-
-def unwrapped(text: bytes) -> bytes:
-    """The code in a file of C++ raw strings. Blanks replace the quotes, so places stay true."""
-    code, position = bytearray(text), 0
-    while opening := _RAW_STRING_START.match(text, position):
-        quote = b")" + opening[2] + b'"'
-        closing = text.find(quote, opening.end())
-        if closing < 0:
-            break
-        position = closing + len(quote)
-        for start, end in opening.span(1), (closing, position):
-            code[start:end] = b" " * (end - start)
-    return bytes(code)
 
 
 @cache
