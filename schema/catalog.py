@@ -537,7 +537,9 @@ _DIVERGENCE = {
     "other": Field(row("event"), "Where another work-item goes another way.", "other_id"),
     "ids": Field(_words(), "The ids on which that depends.", "ids_id"),
     "has_exited": Field(BOOL, "Whether the other returns, rather than wait at another barrier."),
-    "is_early_return": Field(BOOL, "Whether it may leave by a `return` in the kernel's text."),
+    "is_early_return": Field(
+        BOOL, "Whether it is of the same group, and may leave by a `return` in the kernel's text."
+    ),
     "is_loop": Field(BOOL, "Whether they diverge at a loop's condition."),
     "is_rounded_up": Field(BOOL, "Whether it is a global id, and the host rounds its range up."),
 }

@@ -85,6 +85,10 @@ class Builtin:
         return bool(self._entry("builtin_is_of_subgroup"))
 
     @cached_property
+    def is_of_grid(self) -> bool:
+        return bool(self._entry("builtin_is_of_grid"))
+
+    @cached_property
     def is_extent(self) -> bool:
         return bool(self._entry("builtin_is_extent"))
 

@@ -254,6 +254,25 @@ def test_barriers_and_races():
     assert "threadIdx.x" in text and not re.search("work-|local memory", text)
 
 
+def test_a_grids_sync_needs_every_block():
+    path = write("k.cu", """
+        #include <cooperative_groups.h>
+        namespace cg = cooperative_groups;
+        #define KERNEL(name) __global__ void name(int *p, int n)
+        #define START auto g = cg::this_grid(); int b = blockIdx.x
+        KERNEL(odd) { START; if (b % 2) g.sync(); } // divergent-barrier
+        KERNEL(leaves) { START; g.sync(); if (b) return; cg::sync(g); } // divergent-barrier
+        KERNEL(loop) { START; for (int i = b; i < 3; i++) g.sync(); } // divergent-barrier
+        KERNEL(all) { START; if (!b) __syncthreads(); g.sync(); if (b) return; __syncthreads(); }
+        KERNEL(rounds) { START; for (int i = 0; i < n; i++) { if (b) __syncthreads(); g.sync(); } }
+        KERNEL(data) { START; do { g.sync(); if (!b) p[1] = 0; g.sync(); } while (p[0]); }
+        """)  # fmt: skip
+    assert faults(path) == marked(path)
+    message = kernvet.audit(path).findings[0].message
+    assert message.startswith("in odd, thread 0 of block 1 waits here while thread 0 returns first")
+    assert "`b % 2` depends on blockIdx.x" in message
+
+
 def test_a_destructor_may_be_a_barrier():
     makers = "{ Guard g; }", "{ Derived d; }", "{ Holder h = {}; }", "{ Guard g[2]; }", "Guard();"
     text = """

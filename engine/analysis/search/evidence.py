@@ -16,6 +16,7 @@ from kernvet.engine.ir.body import Instruction, Opcode
 from kernvet.engine.ir.program import Function
 
 _OWN_IDS = ("local_id", "global_id", "local_linear_id", "global_linear_id", "lane")
+_GROUP_IDS = ("group_id", "global_id", "global_linear_id")
 
 
 class Evidence:
@@ -24,8 +25,11 @@ class Evidence:
 
     def divergence(self, split: Split) -> Divergence:
         barrier, waiting, other, decision, has_exited, origins = split
-        axes = _differing(waiting.position.local, other.position.local)
-        ids = self._ids_behind(decision.fork, axes) if decision else []
+        ours, theirs = waiting.position, other.position
+        is_within = ours.group == theirs.group
+        axes = _differing(ours.group, theirs.group) or _differing(ours.local, theirs.local)
+        queries = _OWN_IDS if is_within else _GROUP_IDS
+        ids = self._ids_behind(decision.fork, axes, queries) if decision else []
         if decision:
             branch = decision.fork.branch
             cause = self._event(branch.args[0] if branch.args[0].op else branch, "branch", other)
@@ -36,7 +40,8 @@ class Evidence:
             other=cause,
             ids=tuple(dict.fromkeys(name for name, _ in ids)),
             has_exited=has_exited,
-            is_early_return=bool(decision and has_exited and self._returns(decision.fork)),
+            is_early_return=is_within
+            and bool(decision and has_exited and self._returns(decision.fork)),
             is_loop=bool(decision and decision.fork.is_loop),
             is_rounded_up=any(self._grid.known.is_rounded_up[axis] for axis in axes)
             and any(query == "global_id" for _, query in ids),
@@ -124,13 +129,15 @@ class Evidence:
         rank = max((axis + 1 for axis, pair in enumerate(sizes) if max(pair) > 1), default=1)
         return str(ids[0]) if rank == 1 else str(tuple(ids[:rank]))
 
-    def _ids_behind(self, fork: Fork, axes: Sequence[int]) -> list[tuple[str, str]]:
+    def _ids_behind(
+        self, fork: Fork, axes: Sequence[int], queries: Sequence[str]
+    ) -> list[tuple[str, str]]:
         """Each as it is called, with its query. If it came through a call, any may be the one."""
         asked = {
             call: (f"{call.detail}({axis if call.args else ''})", query)
             for routine in self._routines
             for call, query, axis in routine.asked()
-            if query in _OWN_IDS and (axis in axes or not call.args)
+            if query in queries and (axis in axes or not call.args)
         }
         return [asked[each] for each in _sources(fork) if each in asked] or list(asked.values())
 

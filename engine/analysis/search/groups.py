@@ -8,7 +8,7 @@ from kernvet.engine.analysis.search.copies import Copies, awaited
 from kernvet.engine.analysis.search.intrinsics import fenced_spaces
 from kernvet.engine.analysis.search.machine import Run, Stop
 from kernvet.engine.analysis.search.operations import where
-from kernvet.engine.analysis.search.state import Decision, Epoch, GaveUp, WorkItem
+from kernvet.engine.analysis.search.state import Decision, Epoch, GaveUp, GridWait, WorkItem
 from kernvet.engine.analysis.search.values import ANYTHING, INEXACT, Value, origins_of
 from kernvet.engine.ir.body import Instruction
 
@@ -49,7 +49,10 @@ def run_group(runs: dict[WorkItem, Run], builtins: Builtins) -> Iterator[Split]:
         else:
             _pass_barrier(stops, builtin)
         for item in stops:
+            item.history += item.decisions
             item.decisions = []
+            if builtin.is_of_grid:
+                item.grid_waits.append(GridWait(stop.call, len(item.history)))
             item.own_writes.clear()
 
 

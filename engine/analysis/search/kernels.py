@@ -10,6 +10,7 @@ from kernvet.engine.analysis import integers, memory
 from kernvet.engine.analysis.search import memories
 from kernvet.engine.analysis.search.conflicts import conflicts_in
 from kernvet.engine.analysis.search.evidence import Evidence
+from kernvet.engine.analysis.search.grids import splits_between
 from kernvet.engine.analysis.search.groups import run_group
 from kernvet.engine.analysis.search.launches import ORIGIN, Grid, Position, launches_of
 from kernvet.engine.analysis.search.machine import Machine
@@ -69,7 +70,7 @@ class KernelSearch:
 
     def _try(self, trial: Trial, is_whole: bool) -> list[WorkItem]:
         """One that is not whole looks only for divergence, and only in the first work-group."""
-        kernel, everyone = self._routines[0], []
+        kernel, everyone, finished = self._routines[0], [], []
         args = [_argument(trial, param, n) for n, param in enumerate(self._kernel.params)]
         evidence = Evidence(self._kernel, self._routines, trial)
         is_known = None not in trial.grid.known.block
@@ -86,11 +87,14 @@ class KernelSearch:
                     # One that is only a note is not repeated for each later barrier.
                     decision = split.decision if witness.assumes_y_or_z else None
                     self._note(decision.fork if decision else split.barrier, witness)
+                finished.append(items)
             except GaveUp as reason:
                 if is_whole:
                     self._search.reason = self._search.reason or str(reason)
             if not is_whole:
                 break
+        for split in splits_between(finished):
+            self._note(split.barrier, evidence.divergence(split))
         return everyone
 
     def _reruns(self, trial: Trial, items: Sequence[WorkItem]) -> Iterator[Trial]:

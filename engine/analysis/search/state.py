@@ -82,6 +82,12 @@ class Decision(NamedTuple):
     guards: tuple[Term, ...]
 
 
+class GridWait(NamedTuple):
+    barrier: Instruction
+    decisions: int
+    """How many came before it."""
+
+
 @dataclass(slots=True, eq=False)
 class Trial:
     """One run of some work-items, with one value for each scalar that is not known."""
@@ -131,6 +137,9 @@ class WorkItem:
         """The branches that it has met and that decide whether a barrier is reached."""
         self.decisions: list[Decision] = []
         """Since the last barrier."""
+        self.history: list[Decision] = []
+        """The decisions before those."""
+        self.grid_waits: list[GridWait] = []
         self.calls: list[Instruction] = []
         self.fenced: set[str] = set()
         """The spaces of its fences since the last barrier."""

@@ -68,8 +68,6 @@ class CudaArithmetic(Arithmetic):
         """A tile is a run of threads that follow each other in their block."""
         if name in _IDS_OF_GROUP:
             return self.ids(_IDS_OF_GROUP[name], type_)
-        if name in ("grid_group::sync", "cluster_group::sync"):
-            self.add(Opcode.BUILTIN, args, type_, "thread_block::sync")
         group, _, member = name.partition("::")
         if group != "thread_block_tile" or not (tile := _TILE.search(args[0].type.spelling)):
             return None

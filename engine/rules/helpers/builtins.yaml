@@ -122,6 +122,10 @@ mappings:
     '(intel_)?sub_group_.*|(Op|__spirv_)(Subgroup.*|(Group|ControlBarrier)\w*\(3\b.*)': true
     'llvm\.(nvvm|amdgcn|spv\.wave).*|gpu\.(shuffle|rotate|subgroup_.*)': true
 
+  # The barriers that wait for every work-group.
+  builtin_is_of_grid:
+    'grid_group::sync': true
+
   # The collectives that start an asynchronous copy, or wait for one.
   builtin_group_step:
     async_work_group_copy: copy

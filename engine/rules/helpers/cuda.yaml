@@ -9,7 +9,7 @@ mappings:
     'nvcuda::wmma::.*_sync|cub::(Block|Warp)\w+::[A-Z](?!lock|arp).*|__builtin_amdgcn_(wave_barrier|ds_b?permute|readfirstlane)': collective
     '(unsafeA|a)tomic[A-Z]\w*|__hip_atomic_.*': atomic
     '__threadfence.*': fence
-    '__syncthreads.*|thread_block::(sync|wait.*)|__builtin_amdgcn_s_barrier': barrier
+    '__syncthreads.*|thread_block::(sync|wait.*)|(grid|cluster)_group::sync|__builtin_amdgcn_s_barrier': barrier
     '__ldcv|(tex|surf)(1D|2D|3D|Cubemap)\w*': load
     'memset|surf\w+write': store
 
@@ -59,6 +59,9 @@ mappings:
     threadIdx(0): threadIdx.x
     threadIdx(1): threadIdx.y
     threadIdx(2): threadIdx.z
+    blockIdx(0): blockIdx.x
+    blockIdx(1): blockIdx.y
+    blockIdx(2): blockIdx.z
 
   # The errors of clang that more likely come from our headers, or from where it differs from nvcc.
   cuda_own_error:
