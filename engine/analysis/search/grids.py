@@ -16,16 +16,11 @@ def splits_between(groups: Sequence[Sequence[WorkItem]]) -> Iterator[Split]:
             barrier, count = waiting.grid_waits[passed]
             ours, theirs = waiting.history[:count], [*other.history, *other.decisions]
             since = other.grid_waits[-1].decisions if passed else 0
-            if all(map(_is_exact, (*ours, *theirs))) and (
-                decision := _last_difference(ours, theirs[since:])
-            ):
-                values = [v for d in (*ours, *theirs) for v in (d.condition, *d.guards)]
-                yield Split(barrier, waiting, other, decision, True, origins_of(values))
-
-
-def _is_exact(decision: Decision) -> bool:
-    origins = origins_of((decision.condition, *decision.guards))
-    return decision.successor is not None and not origins & INEXACT
+            both = *ours, *theirs
+            origins = origins_of(value for d in both for value in (d.condition, *d.guards))
+            is_exact = not origins & INEXACT and all(d.successor is not None for d in both)
+            if is_exact and (decision := _last_difference(ours, theirs[since:])):
+                yield Split(barrier, waiting, other, decision, True, origins)
 
 
 def _last_difference(ours: Sequence[Decision], theirs: Sequence[Decision]) -> Decision | None:

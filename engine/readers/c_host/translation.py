@@ -1,25 +1,22 @@
 """Has clang parse a host, with kernvet's own headers in place of an OpenCL SDK."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from ctypes import c_char_p
 from pathlib import Path
 from typing import Final
 
-from kernvet.engine.errors import KernvetError
 from kernvet.engine.readers.c_headers import headers_of
 from kernvet.engine.readers.c_sources import is_copy_of_bindings
 from kernvet.engine.readers.neighbours import Neighbourhood
 from kernvet.engine.readers.opencl_c import libclang as clang
 from kernvet.engine.readers.opencl_c.errors import errors_of
-from kernvet.engine.readers.opencl_c.translation import _index, _own_environment
+from kernvet.engine.readers.opencl_c.translation import _index, parse
 from kernvet.engine.readers.source import Source
 from kernvet.engine.trust import is_within
 
 OWN_FOLDER: Final = str(Path(__file__).parent)
 _LIBRARIES = (str(clang.HEADERS.parents[1]), "/usr/include", "/usr/local/include", "/usr/lib/gcc")
-_KEEP_GOING = 0x200
 _CORE_TYPES = ("cl_context", "cl_kernel", "cl_mem", "cl_program")
 
 _STAND_INS = {
@@ -62,17 +59,18 @@ def is_own(path: str) -> bool:
 @contextmanager
 def parsed(source: Source) -> Iterator[int]:
     """A host may include OpenCL's header only under a macro of its build system."""
-    unit = _parse(source, ())
+    texts = {str(source.path): source.data, **_HEADERS, **_bindings_in_project(source)}
+    unit = _parse(source, texts, ())
     if any(error.subject in _CORE_TYPES for error in errors_of(unit)):
         clang.dispose_unit(unit)
-        unit = _parse(source, ("-Xclang", "-include", "-Xclang", f"{OWN_FOLDER}/opencl.h"))
+        unit = _parse(source, texts, ("-Xclang", "-include", "-Xclang", f"{OWN_FOLDER}/opencl.h"))
     try:
         yield unit
     finally:
         clang.dispose_unit(unit)
 
 
-def _parse(source: Source, more: Sequence[str]) -> int:
+def _parse(source: Source, texts: Mapping[str, bytes], more: Sequence[str]) -> int:
     """Settings reach clang only as values of options that are chosen here."""
     build = source.build
     words = [*_OPTIONS, *_LANGUAGES["c" if source.path.suffix == ".c" else "c++"], *more]
@@ -83,17 +81,7 @@ def _parse(source: Source, more: Sequence[str]) -> int:
     ]
     words += [f"-D{name}={value}" for name, value in build.defines]
     words += [f"-U{name}" for name in build.undefine]
-    texts = {str(source.path): source.data, **_HEADERS, **_bindings_in_project(source)}
-    files = [clang.UnsavedFile(os.fsencode(name), text, len(text)) for name, text in texts.items()]
-    with _own_environment():
-        unit: int = clang.parse(
-            *(_index(), os.fsencode(source.path)),
-            *((c_char_p * len(words))(*map(os.fsencode, words)), len(words)),
-            *((clang.UnsavedFile * len(files))(*files), len(files), _KEEP_GOING),
-        )
-    if not unit:
-        raise KernvetError("clang crashed on it")
-    return unit
+    return parse(_index(), source.path, [*map(os.fsencode, words)], texts)
 
 
 def _bindings_in_project(source: Source) -> dict[str, bytes]:

@@ -68,6 +68,23 @@ def _put_environment(values: Mapping[str, str | None]) -> None:
             os.putenv(name, value)
 
 
+def parse(
+    index: int, path: Path, words: Sequence[bytes], texts: Mapping[str, bytes], mode: int = 0
+) -> int:
+    """`texts` stand in for the files of their names. The caller disposes of the unit."""
+    files = [clang.UnsavedFile(os.fsencode(name), text, len(text)) for name, text in texts.items()]
+    with _own_environment():
+        unit: int = clang.parse(
+            *(index, os.fsencode(path)),
+            *((c_char_p * len(words))(*words), len(words)),
+            *((clang.UnsavedFile * len(files))(*files), len(files)),
+            _KEEP_GOING | mode,
+        )
+    if not unit:
+        raise KernvetError("clang crashed on it")
+    return unit
+
+
 class Translation:
     """A translation unit, which lives until it is closed or its `with` block ends."""
 
@@ -90,18 +107,7 @@ class Translation:
         self._parse(_index(), words, {**texts, **OWN_HEADERS}, 0 if bodies else _SKIP_BODIES)
 
     def _parse(self, index: int, words: list[bytes], texts: Mapping[str, bytes], mode: int) -> None:
-        files = [
-            clang.UnsavedFile(os.fsencode(name), text, len(text)) for name, text in texts.items()
-        ]
-        with _own_environment():
-            self.handle: int = clang.parse(
-                *(index, os.fsencode(self.path)),
-                *((c_char_p * len(words))(*words), len(words)),
-                *((clang.UnsavedFile * len(files))(*files), len(files)),
-                _KEEP_GOING | mode,
-            )
-        if not self.handle:
-            raise KernvetError("clang crashed on it")
+        self.handle = parse(index, self.path, words, texts, mode)
         self.errors = errors_of(self.handle)
         self._headers: dict[int, str | None] = {}
         self._wide_lines: dict[int, list[bytes]] = {}

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from kernvet.engine.readers.c_text import uncommented
+
 _BLANK = rb"(?:\xef\xbb\xbf|\s|//[^\n]*|/\*.*?\*/)*+"
 _RAW_STRING_START = re.compile(_BLANK + rb'(R"([^\s()\\]{0,16})\()', re.DOTALL)
 _STRINGIFY_START = re.compile(_BLANK + rb"(\w*STRINGI[FZ]\w*\s*\()", re.DOTALL | re.IGNORECASE)
-_MACRO_TOKEN = re.compile(
-    rb"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'|\\n|[()]""", re.DOTALL
-)
+_BRACKET_OR_BREAK = re.compile(rb"[()]|\\n")
 
 
 def unwrapped(text: bytes) -> bytes:
@@ -35,7 +35,7 @@ def _stringify_marks(text: bytes) -> Iterator[tuple[int, int]]:
     position = 0
     while opening := _STRINGIFY_START.match(text, position):
         depth, marks = 1, [opening.span(1)]
-        for token in _MACRO_TOKEN.finditer(text, opening.end()):
+        for token in _BRACKET_OR_BREAK.finditer(uncommented(text), opening.end()):
             depth += (token[0] == b"(") - (token[0] == b")")
             if token[0] == rb"\n" or not depth:
                 marks.append(token.span())
